@@ -7,7 +7,7 @@ use crate::kernel::simd;
 use crate::prepare::View;
 use crate::stats::association::Association;
 use crate::stats::order::ranks;
-use crate::stats::{mean, share, tail};
+use crate::stats::{mean, ratio_or_zero, tail};
 use anyhow::Result;
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub const SPEC: Spec = Spec {
 
 fn area(ranks: &[f64], present: usize, class: &Range<usize>) -> f64 {
     let (own, excess, _) = simd().moments(&ranks[class.clone()], (present + 1) as f64 / 2.0, 1.0);
-    0.5 + share(excess, own as f64 * (present - own) as f64)
+    0.5 + ratio_or_zero(excess, own as f64 * (present - own) as f64)
 }
 
 fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {

@@ -4,7 +4,7 @@ use super::engine::correlation::Correlations;
 use super::engine::pairwise::Source;
 use super::{BoxedCursor, Criterion, Cursor, Doc, Family, Id, Move, Need, Spec};
 use crate::control::Control;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -47,7 +47,7 @@ impl Cfs {
 }
 
 fn merit(relevance: f64, spread: f64) -> f64 {
-    if spread < 0.5 { 0.0 } else { share(relevance, spread.sqrt()) }
+    if spread < 0.5 { 0.0 } else { ratio_or_zero(relevance, spread.sqrt()) }
 }
 
 impl Criterion for Cfs {

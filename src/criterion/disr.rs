@@ -4,7 +4,7 @@ use super::engine::information::{self, Beside, Information, Partner};
 use super::engine::pairwise::{Rule, Terms};
 use super::{Doc, Family, Spec};
 use crate::prepare::planes::Scratch;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 
 pub const SPEC: Spec = Spec {
     name: "disr",
@@ -29,7 +29,7 @@ impl Rule<Information> for Disr {
     fn terms(source: &Information, group: usize, partner: &Partner, scratch: &mut Scratch) -> Terms {
         let Beside { joint, entropy, .. } = source.beside(group, partner, scratch);
         let [value, raw] =
-            [joint.value, joint.raw].map(|bits| std::array::from_fn(|lane| share(bits[lane], entropy[lane])));
+            [joint.value, joint.raw].map(|bits| std::array::from_fn(|lane| ratio_or_zero(bits[lane], entropy[lane])));
         Terms { value, raw, ..joint }
     }
 }

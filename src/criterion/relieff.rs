@@ -7,7 +7,7 @@ use crate::prepare::bins::Codes;
 use crate::prepare::encode::{MODEL_LABELS, Matrix, single};
 use crate::prepare::{Target, Task, Variable, View};
 use crate::stats::association::Scaler;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -92,11 +92,11 @@ impl Relief<'_> {
             let n_own = self.target.classes.iter().find(|class| class.contains(&row)).map_or(0, |class| class.len());
             for class in &self.target.classes {
                 simd().nearest(&distances[class.clone()], self.k, &mut nearest);
-                let each = share(1.0, nearest.len() as f64);
+                let each = ratio_or_zero(1.0, nearest.len() as f64);
                 for other in nearest.iter().map(|near| class.start + near.1 as usize) {
                     let weight = if self.target.task == Task::Regression {
                         simd().add_differences(&mut sums.plain, each, self.point(row), self.point(other));
-                        let apart = share(
+                        let apart = ratio_or_zero(
                             (values[row] / 2.0 - values[other] / 2.0).abs(),
                             values[n_rows - 1] / 2.0 - values[0] / 2.0,
                         );
@@ -142,8 +142,8 @@ fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
     let weight = |at: usize| match view.target.task {
         Task::Classification => total.weighted[at] / n_rows as f64,
         Task::Regression => {
-            share(total.weighted[at], total.target)
-                - share(total.plain[at] - total.weighted[at], n_rows as f64 - total.target)
+            ratio_or_zero(total.weighted[at], total.target)
+                - ratio_or_zero(total.plain[at] - total.weighted[at], n_rows as f64 - total.target)
         }
     };
     Ok(Box::new(Columnwise(

@@ -9,7 +9,7 @@ use crate::prepare::folds::Folds;
 use crate::prepare::{Split, Variable, View, gather};
 use crate::stats::metric::Truth;
 use crate::stats::random::{Random, derive, seeded};
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rand::RngExt;
 use rayon::prelude::*;
@@ -183,7 +183,7 @@ impl Grove {
             n_rows: self.examples.len(),
             tries: if is_numeric { root.max((predictors.len() / 3).min(2 * root)) } else { root },
             least: (bag.len() / 200).clamp(if is_numeric { 5 } else { 2 }, 40),
-            scale: share(1.0, out.iter().map(|example| f64::from(example.weight)).sum()),
+            scale: ratio_or_zero(1.0, out.iter().map(|example| f64::from(example.weight)).sum()),
             deck: (0..predictors.len()).collect(),
             random: seeded(seed, 0),
             weights: [0.0; LEVELS],
@@ -242,7 +242,7 @@ impl Tree<'_> {
                 best = (gain, self.deck[tried], levels);
             }
         }
-        let mean = |amounts: &[f32], weight: f32, output: usize| share(amounts[output].into(), weight.into());
+        let mean = |amounts: &[f32], weight: f32, output: usize| ratio_or_zero(amounts[output].into(), weight.into());
         if best.0 == f32::NEG_INFINITY {
             for example in out.iter() {
                 (0..self.outputs).for_each(|output| {

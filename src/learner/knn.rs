@@ -2,7 +2,7 @@
 
 use crate::kernel::{Axis, WIDTH, simd};
 use crate::stats::metric::Truth;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use linfa::DatasetBase;
 use linfa::dataset::Records;
 use linfa::traits::{Fit, PredictInplace};
@@ -24,7 +24,8 @@ impl Voters {
         if let Truth::Classes(classes) = &truth {
             classes.iter().for_each(|&class| sizes[class as usize] += 1.0);
         }
-        let weights = stands_for.map_or_else(|| sizes.iter().map(|&size| share(1.0, size)).collect(), <[f64]>::to_vec);
+        let weights =
+            stands_for.map_or_else(|| sizes.iter().map(|&size| ratio_or_zero(1.0, size)).collect(), <[f64]>::to_vec);
         Self { k, truth, weights }
     }
 
@@ -57,11 +58,14 @@ impl Voters {
     pub fn decide(&self, ballot: impl Fn(usize) -> f64, predicted: &mut [f64]) {
         let votes = |class: usize| ballot(class) * self.weights[class];
         match self.weights.len() {
-            0 => predicted[0] = share(ballot(1), ballot(0)),
-            2 => predicted[0] = share(votes(1) - votes(0), votes(1) + votes(0)),
+            0 => predicted[0] = ratio_or_zero(ballot(1), ballot(0)),
+            2 => predicted[0] = ratio_or_zero(votes(1) - votes(0), votes(1) + votes(0)),
             n_classes => {
                 let total = (0..n_classes).map(votes).sum();
-                predicted.iter_mut().enumerate().for_each(|(class, predicted)| *predicted = share(votes(class), total));
+                predicted
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(class, predicted)| *predicted = ratio_or_zero(votes(class), total));
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::prepare::{Exclusion, Feature, Variable, View};
 use crate::search::{About, Change, Note, Param, ValueKind};
 use crate::stats::association::{Scaler, unit_length};
 use crate::stats::order::{rising, ties};
-use crate::stats::{beats, best_first, finite, share};
+use crate::stats::{beats, best_first, finite, ratio_or_zero};
 use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -185,7 +185,7 @@ fn shared_information(information: &Information, id: Id) -> Vec<f64> {
     information
         .places()
         .iter()
-        .map(|&(group, lane)| share(2.0 * groups[group].0.value[lane], groups[group].1[lane]))
+        .map(|&(group, lane)| ratio_or_zero(2.0 * groups[group].0.value[lane], groups[group].1[lane]))
         .collect()
 }
 

@@ -10,7 +10,7 @@ use crate::prepare::bins::{Codes, few_values};
 use crate::prepare::gram::{Cache, Gram, Model};
 use crate::prepare::{Task, View, codes};
 use crate::stats::entropy::{Chance, GTest, n_ln_n_table};
-use crate::stats::{share, tail};
+use crate::stats::{ratio_or_zero, tail};
 use anyhow::Result;
 use faer::Mat;
 use rayon::prelude::*;
@@ -139,7 +139,7 @@ impl<'a> Tester<'a> {
     /// The logarithm of the determinant of the targets' scatter that `fit` leaves.
     fn unexplained(&self, gram: &Gram, fit: &Sweep) -> f64 {
         if gram.outputs == 1 {
-            return (1.0 - share(fit.explained, gram.systems[0].total)).max(1e-12).ln();
+            return (1.0 - ratio_or_zero(fit.explained, gram.systems[0].total)).max(1e-12).ln();
         }
         // The indicators add up to 1, so one is left out.
         let sizes: Vec<(usize, f64)> = self

@@ -96,7 +96,7 @@ impl<'a> Dataset<'a> {
             .iter()
             .for_each(|found| marks[found.column].categorical = true);
         let named_target = roles.target.as_ref().map(|name| lookup.one("--target", name)).transpose()?;
-        let target_column = named_target.or(needs_target.then_some(names.len() - 1));
+        let target_column = named_target.or(needs_target.then(|| table.default_target()));
         ensure!(
             names.len() > 1 || target_column.is_none(),
             "the table has one column, {}, so there is nothing to choose from; --delimiter names its separator",

@@ -79,7 +79,7 @@ pub fn axes(parts: Vec<Variable>, fitted: usize) -> Vec<Axis> {
         let alike: f64 = counts.iter().map(|count| (count / fitted as f64).powi(2)).sum();
         Axis {
             values: codes.iter().map(|&code| f32::from(code) * 1e4).collect(),
-            cap: crate::stats::share(2.0, 1.0 - alike) as f32,
+            cap: crate::stats::ratio_or_zero(2.0, 1.0 - alike) as f32,
         }
     };
     parts.into_iter().map(axis).collect()

@@ -8,7 +8,7 @@ use super::view::View;
 use crate::control::Control;
 use crate::kernel::simd;
 use crate::stats::metric::Truth;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -272,7 +272,7 @@ impl Fold {
 
     fn system(self, training: Vec<usize>, tested: Range<usize>, summaries: Vec<f64>) -> System {
         let Self { model, outputs, n_rows, sizes, .. } = self;
-        let shares = || sizes.iter().map(|size| share(*size, n_rows));
+        let shares = || sizes.iter().map(|size| ratio_or_zero(*size, n_rows));
         let impurity: f64 = shares().map(|share| n_rows * share * (1.0 - share)).sum();
         let (intercepts, total) = match (model, self.target) {
             (_, Some(target)) => (vec![target[2] / n_rows], target[0] - target[2] * target[2] / n_rows),

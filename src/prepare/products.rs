@@ -5,7 +5,7 @@ use super::encode::{columns, cross, single, slices};
 use super::view::View;
 use crate::diagnostic::refuse;
 use crate::stats::metric::Truth;
-use crate::stats::{best_first, share};
+use crate::stats::{best_first, ratio_or_zero};
 use anyhow::Result;
 
 pub const MAX_FACTORS: usize = 5000;
@@ -59,8 +59,11 @@ pub fn best_products(view: &View, count: usize) -> Result<Vec<Feature>> {
         let floor = if best.len() == count { best[count - 1].0 } else { 0.0 };
         for (a, b) in pairs() {
             let (of_mean, total) = (sums[(a, b)].powi(2) / n_rows as f64, f64::from(fourths[(a, b)]));
-            let explained =
-                if total - of_mean > 1e-4 * total { share(between[(a, b)] - of_mean, total - of_mean) } else { 0.0 };
+            let explained = if total - of_mean > 1e-4 * total {
+                ratio_or_zero(between[(a, b)] - of_mean, total - of_mean)
+            } else {
+                0.0
+            };
             if let (Feature::Column(a), Feature::Column(b)) = (view.features[a], view.features[start + b]) {
                 best.extend((explained > floor).then_some((explained, Feature::Product(a, b))));
             }

@@ -186,7 +186,7 @@ impl Rule {
                 };
                 let (first_size, first) = empty.unwrap_or(curve[0]);
                 // The point furthest above the straight line from the start to the last size, drawn at the peak's height.
-                let slope = crate::stats::share(top - first, (curve[curve.len() - 1].0 - first_size) as f64);
+                let slope = crate::stats::ratio_or_zero(top - first, (curve[curve.len() - 1].0 - first_size) as f64);
                 let lead = |&(size, height): &(usize, f64)| height - first - slope * (size - first_size) as f64;
                 curve
                     .iter()

@@ -5,7 +5,7 @@ use super::size::{Choice, Run};
 use super::trials::{Trials, all_turns, estimate, pooled, summarise};
 use crate::prepare::{Exclusion, Feature};
 use crate::search::Rule;
-use crate::stats::{share, tail};
+use crate::stats::{ratio_or_zero, tail};
 use crate::table::Kind;
 use crate::table::names::Lookup;
 use anyhow::{Result, ensure};
@@ -64,7 +64,8 @@ pub fn compare(run: &Run, choice: &Choice, old: &Selection) -> Result<Against> {
         estimate(judge, &all_turns(judge), |turns| pooled(judge, after, turns) - pooled(judge, &before, turns));
     let (old_score, new_score) = (summarise(judge, &before).0, summarise(judge, after).0);
     let df = (judge.n_folds() - 1).max(1) as f64;
-    let is_sure = tail::ln_f(share(df * error * error, df * error * error + lead * lead), 1.0, df) < (2.0 * LEVEL).ln();
+    let is_sure =
+        tail::ln_f(ratio_or_zero(df * error * error, df * error * error + lead * lead), 1.0, df) < (2.0 * LEVEL).ln();
     let worse = choice.reason != "no-signal" && is_sure && lead > SHARE_OF_LEAD * (new_score - judge.baseline()).abs();
     Ok(Against { added, dropped, retyped, missing, old_score, new_score, error, worse })
 }

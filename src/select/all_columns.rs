@@ -6,7 +6,7 @@ use crate::learner::knn::{Scratch, by_output};
 use crate::prepare::Feature;
 use crate::prepare::encode::{columns, single};
 use crate::stats::metric::Truth;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
@@ -136,10 +136,10 @@ fn ridge_predictions(judge: &Judge, products: MatRef<f32>, width: usize) -> Resu
                 }
             });
             let before = residuals.col(system).squared_norm_l2();
-            let stride = share(before.into(), (directions.col(system).transpose() * &applied).into()) as f32;
+            let stride = ratio_or_zero(before.into(), (directions.col(system).transpose() * &applied).into()) as f32;
             (0..n_rows).for_each(|row| predicted[(row, system)] += stride * fitted[(row, system)]);
             (0..n_rows).for_each(|row| residuals[(row, system)] -= stride * applied[row]);
-            let carried = share(residuals.col(system).squared_norm_l2().into(), before.into()) as f32;
+            let carried = ratio_or_zero(residuals.col(system).squared_norm_l2().into(), before.into()) as f32;
             (0..n_rows).for_each(|row| {
                 directions[(row, system)] = residuals[(row, system)] + carried * directions[(row, system)]
             });

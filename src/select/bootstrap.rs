@@ -39,7 +39,10 @@ fn stability_index(frequencies: &[f64], n_features: usize, replicates: usize) ->
     let variance =
         frequencies.iter().map(|p| p * (1.0 - p)).sum::<f64>() * replicates as f64 / (replicates - 1).max(1) as f64;
     let mean_size: f64 = frequencies.iter().sum();
-    1.0 - crate::stats::share(variance, mean_size * (1.0 - mean_size / n_features.max(frequencies.len()) as f64))
+    1.0 - crate::stats::ratio_or_zero(
+        variance,
+        mean_size * (1.0 - mean_size / n_features.max(frequencies.len()) as f64),
+    )
 }
 
 pub fn repeat(run: &Run, choice: &mut Choice, replicates: usize) -> Result<Stability> {

@@ -4,7 +4,7 @@ use super::judge::Judge;
 use crate::criterion::{self, Move, Need, Tuning};
 use crate::prepare::Task;
 use crate::prepare::folds::{shuffled_units, strata};
-use crate::stats::{mean, share};
+use crate::stats::{mean, ratio_or_zero};
 use anyhow::Result;
 
 /// Under this many rows no margin is fair to both signal and noise.
@@ -27,7 +27,8 @@ fn design_effect(judge: &Judge) -> Result<f64> {
     let pairs = |rows: &[u32]| (rows.len() * (rows.len() - 1)) as f64;
     let all: Vec<u32> = (0..strata.len() as u32).collect();
     let (by_chance, n_pairs) = (alike(&all) / pairs(&all), units.iter().map(|unit| pairs(unit)).sum::<f64>());
-    let agreement = share(share(units.iter().map(|unit| alike(unit)).sum(), n_pairs) - by_chance, 1.0 - by_chance);
+    let agreement =
+        ratio_or_zero(ratio_or_zero(units.iter().map(|unit| alike(unit)).sum(), n_pairs) - by_chance, 1.0 - by_chance);
     Ok(1.0 + agreement.max(0.0) * n_pairs / strata.len() as f64)
 }
 

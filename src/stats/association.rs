@@ -1,7 +1,7 @@
 //! How much of one variable's spread another accounts for: r, η and Cramér's V, with their tests.
 
 use super::entropy::{degrees_of_freedom, margins};
-use super::{share, tail};
+use super::{ratio_or_zero, tail};
 use crate::kernel::simd;
 use std::ops::Range;
 
@@ -21,22 +21,22 @@ impl Scaler {
         let extent = simd().extent(values);
         let (middle, shrink) = (if extent.present > 0 { extent.middle() } else { 0.0 }, extent.shrink());
         let (present, sum, squares) = simd().moments(values, middle, shrink);
-        let mean = share(sum, present as f64);
+        let mean = ratio_or_zero(sum, present as f64);
         Self { middle, shrink, mean, squares: (squares - sum * mean).max(0.0), present }
     }
 
     pub fn mean(&self) -> f64 {
-        self.middle + share(self.mean, self.shrink)
+        self.middle + ratio_or_zero(self.mean, self.shrink)
     }
 
     /// The population standard deviation of the cells that are not missing.
     pub fn deviation(&self) -> f64 {
-        share(share(self.squares, self.present as f64).sqrt(), self.shrink)
+        ratio_or_zero(ratio_or_zero(self.squares, self.present as f64).sqrt(), self.shrink)
     }
 
     /// Centres `values`, fills missing cells with the mean, and scales the fitted rows' squares to `total`.
     pub fn apply(&self, values: &mut [f64], total: f64) {
-        simd().rescale(values, self.middle, self.shrink, self.mean, share(total, self.squares).sqrt());
+        simd().rescale(values, self.middle, self.shrink, self.mean, ratio_or_zero(total, self.squares).sqrt());
     }
 }
 
@@ -82,7 +82,7 @@ impl Association {
             }
         }
         let sign = if groups.len() == 2 && last < 0.0 { -1.0 } else { 1.0 };
-        let correlation = sign * share(between, squares).min(1.0).sqrt();
+        let correlation = sign * ratio_or_zero(between, squares).min(1.0).sqrt();
         Self { correlation, df: f64::max(n_groups - 1.0, 0.0), n_rows: present as f64, chi2: None }
     }
 
@@ -94,11 +94,11 @@ impl Association {
         for (counts, &row) in table.chunks(width).zip(&rows) {
             for (&count, &column) in counts.iter().zip(&columns) {
                 let expected = f64::from(row) * f64::from(column) / n_rows;
-                chi2 += share((f64::from(count) - expected).powi(2), expected);
+                chi2 += ratio_or_zero((f64::from(count) - expected).powi(2), expected);
             }
         }
         let smaller = degrees_of_freedom(&rows, &[1, 1]).min(degrees_of_freedom(&columns, &[1, 1]));
-        let correlation = share(chi2, n_rows * smaller).min(1.0).sqrt();
+        let correlation = ratio_or_zero(chi2, n_rows * smaller).min(1.0).sqrt();
         Self { correlation, df: degrees_of_freedom(&rows, &columns), n_rows, chi2: Some(chi2) }
     }
 
@@ -120,8 +120,10 @@ impl Association {
     /// The F statistic. Between categories it is chi-square over its degrees of freedom, which F tends to.
     pub fn f(&self) -> f64 {
         match self.chi2 {
-            Some(chi2) => share(chi2, self.df),
-            None => super::finite(self.correlation.powi(2) / self.unexplained() * share(self.df_error(), self.df)),
+            Some(chi2) => ratio_or_zero(chi2, self.df),
+            None => {
+                super::finite(self.correlation.powi(2) / self.unexplained() * ratio_or_zero(self.df_error(), self.df))
+            }
         }
     }
 

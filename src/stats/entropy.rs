@@ -137,7 +137,7 @@ impl GTest {
 
     /// Thin cells inflate G, so it is first scaled back to the mean that its degrees of freedom promise.
     pub fn ln_p(&self) -> f64 {
-        let inflation = super::share(2.0 * self.expected, self.df).max(1.0);
+        let inflation = super::ratio_or_zero(2.0 * self.expected, self.df).max(1.0);
         super::tail::ln_chi2(2.0 * self.information / inflation, self.df)
     }
 }

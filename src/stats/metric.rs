@@ -1,6 +1,6 @@
 //! How good predictions are. A [`Tally`] holds what a metric needs of some rows, and tallies add up across folds.
 
-use super::{mean, share};
+use super::{mean, ratio_or_zero};
 use linfa::prelude::SingleTargetRegression;
 use ndarray::aview1;
 use schemars::JsonSchema;
@@ -134,12 +134,14 @@ impl Scorer {
         let [error, n_rows, spread] = sums.first().copied().unwrap_or_default();
         match self.metric {
             Metric::BalancedAccuracy => mean(sums.iter().filter(|sums| sums[1] > 0.0).map(|sums| sums[0] / sums[1])),
-            Metric::Accuracy => share(sums.iter().map(|sums| sums[0]).sum(), sums.iter().map(|sums| sums[1]).sum()),
+            Metric::Accuracy => {
+                ratio_or_zero(sums.iter().map(|sums| sums[0]).sum(), sums.iter().map(|sums| sums[1]).sum())
+            }
             Metric::Auc | Metric::AveragePrecision => mean(judged().map(|(_, sums)| sums[0] / sums[1])),
             Metric::F1 => mean(judged().map(|(_, sums)| 2.0 * sums[0] / (sums[1] + sums[2]))),
-            Metric::R2 | Metric::RankR2 => share(spread - error, spread),
-            Metric::NegRmse => -share(error, n_rows).sqrt() * self.unit,
-            Metric::NegMae => -share(error, n_rows) * self.unit,
+            Metric::R2 | Metric::RankR2 => ratio_or_zero(spread - error, spread),
+            Metric::NegRmse => -ratio_or_zero(error, n_rows).sqrt() * self.unit,
+            Metric::NegMae => -ratio_or_zero(error, n_rows) * self.unit,
         }
     }
 

@@ -41,11 +41,11 @@ pub fn best_first(scores: &[f64]) -> Vec<usize> {
 }
 
 /// `part / whole`, or 0 where there is no whole.
-pub fn share(part: f64, whole: f64) -> f64 {
+pub fn ratio_or_zero(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    share(sum, count)
+    ratio_or_zero(sum, count)
 }

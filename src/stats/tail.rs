@@ -63,7 +63,7 @@ pub fn ln_f(unexplained: f64, df: f64, df_error: f64) -> f64 {
 
 /// The limiting tail of the two-sample Kolmogorov-Smirnov statistic, which errs on the safe side for few rows.
 pub fn ln_kolmogorov(distance: f64, n_a: f64, n_b: f64) -> f64 {
-    let exponent = -2.0 * distance * distance * super::share(n_a * n_b, n_a + n_b);
+    let exponent = -2.0 * distance * distance * super::ratio_or_zero(n_a * n_b, n_a + n_b);
     if exponent > -0.05 {
         return 0.0;
     }

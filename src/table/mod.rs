@@ -98,6 +98,11 @@ impl Table {
         index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
     }
 
+    /// The column to predict where none is named.
+    pub fn default_target(&self) -> usize {
+        self.names.len() - 1
+    }
+
     pub fn n_rows(&self) -> usize {
         self.n_rows
     }

@@ -9,7 +9,7 @@ use crate::prepare::folds::Folds;
 use crate::prepare::gram::{Cache, Gram, Model};
 use crate::prepare::{View, ranges};
 use crate::stats::metric::{Metric, Scorer, Truth};
-use crate::stats::{best_first, share};
+use crate::stats::{best_first, ratio_or_zero};
 use anyhow::Result;
 use linfa::DatasetBase;
 use linfa::traits::{Fit, Predict};
@@ -87,7 +87,7 @@ impl LinearFit {
         [outcome, pooled]: &mut [Vec<f64>; 2],
     ) -> f64 {
         let Some((scorer, _, truth)) = &self.judged else {
-            return share(of_fold(0, outcome), self.gram.systems[0].total).max(0.0);
+            return ratio_or_zero(of_fold(0, outcome), self.gram.systems[0].total).max(0.0);
         };
         if let (Truth::Numbers(numbers), true) = (truth, needs_no_rows(scorer.metric)) {
             let mut error = 0.0;

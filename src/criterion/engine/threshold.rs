@@ -5,7 +5,7 @@ use crate::criterion::Detail;
 use crate::prepare::bins::{Codes, MAX_LEVELS};
 use crate::prepare::{Target, Task, Variable};
 use crate::stats::order::rising;
-use crate::stats::{mean, share};
+use crate::stats::{mean, ratio_or_zero};
 use std::ops::Range;
 
 /// The rows that have a value, in rising order.
@@ -37,7 +37,7 @@ impl Line {
             gap += std::hint::select_unpredictable((row as usize).wrapping_sub(class.start) < class.len(), rest, -own);
             largest = largest.max(gap.abs() * i64::from(can_cut));
         }
-        share(largest as f64, (own * rest) as f64)
+        ratio_or_zero(largest as f64, (own * rest) as f64)
     }
 }
 
@@ -87,7 +87,7 @@ impl Fairness {
         };
         let score = mean(compared(&self.target).iter().map(of_class));
         let association = self.associator.measure(variable);
-        let beyond_chance = share(association.f() - 1.0, association.f()).max(0.0).sqrt();
+        let beyond_chance = ratio_or_zero(association.f() - 1.0, association.f()).max(0.0).sqrt();
         Scored {
             key: (score - self.floor) * beyond_chance,
             detail: Detail { ln_p: has_p.then(|| association.ln_p()), ..Detail::of(score) },

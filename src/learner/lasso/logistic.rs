@@ -3,7 +3,7 @@
 use super::Loss;
 use crate::kernel::simd;
 use crate::prepare::encode::Matrix;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 
 /// Logistic loss for two classes or many, with every class weighing the same.
@@ -120,7 +120,7 @@ impl Loss for Logistic<'_> {
     }
 
     fn explained(&self, _: &[f64]) -> f64 {
-        share(self.null_deviance - self.deviance, self.null_deviance)
+        ratio_or_zero(self.null_deviance - self.deviance, self.null_deviance)
     }
 
     fn tolerance(&self) -> f64 {

@@ -10,7 +10,7 @@ pub use squared::Squared;
 
 use crate::control::Control;
 use crate::prepare::encode::Matrix;
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -186,7 +186,7 @@ impl<L: Loss> Lasso<L> {
             .map(|place| curvature * self.coefficients[place] + self.loss.slope(place / outputs, place % outputs))
             .collect();
         let size = free.iter().map(|value| value * value).sum::<f64>().sqrt();
-        let shrink = share(share(size - lambda * self.penalties[feature], size).max(0.0), curvature);
+        let shrink = ratio_or_zero(ratio_or_zero(size - lambda * self.penalties[feature], size).max(0.0), curvature);
         let mut moved = 0.0f64;
         for (place, value) in places.zip(free) {
             let amount = value * shrink - self.coefficients[place];

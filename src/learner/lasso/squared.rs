@@ -5,7 +5,7 @@ use crate::control::Control;
 use crate::kernel::simd;
 use crate::prepare::encode::Matrix;
 use crate::prepare::gram::{Cache, Gram};
-use crate::stats::share;
+use crate::stats::ratio_or_zero;
 use anyhow::Result;
 
 /// Squared error, worked on the Gram matrix: a step costs a pass over the columns, not over the rows.
@@ -86,7 +86,7 @@ impl Loss for Squared<'_> {
             .iter()
             .enumerate()
             .map(|(column, weight)| weight * (self.gram.about(0, column).2[0] + self.slopes[column]));
-        share(explained.sum(), self.gram.systems[0].total)
+        ratio_or_zero(explained.sum(), self.gram.systems[0].total)
     }
 
     fn tolerance(&self) -> f64 {
