@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{FSEL, Run, Workdir, fixture};
+use common::{FSEL, Run, Workdir, fixture, report_skipped};
 use fsel::cli::manual;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,9 @@ fn generated_pages_are_current() {
     }
 }
 
+/// The programs that some examples call, each with a command that succeeds where it is installed.
+const TOOLS: [(&str, &str); 2] = [("jq ", "command -v jq"), ("python3 ", "python3 -c 'import pandas, sklearn'")];
+
 /// Each `sh` block runs, in order, beside `fixtures/`. A `python` block is first saved under the name in its first line.
 #[test]
 fn examples_run() {
@@ -46,13 +49,14 @@ fn examples_run() {
             |script: &str| Run::of(dir.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", &path));
         let text = fs::read_to_string(page).unwrap();
         for (language, code) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-            let lacks = |tool: &str, probe: &str| code.contains(tool) && bash(probe).status != 0;
             if language == "python" {
                 dir.write(code.lines().next().unwrap().trim_start_matches("# "), code);
-            } else if language == "sh"
-                && !lacks("jq ", "command -v jq")
-                && !lacks("python3 ", "python3 -c 'import pandas, sklearn'")
-            {
+            } else if language == "sh" {
+                let lacking = TOOLS.iter().find(|(tool, probe)| code.contains(tool) && bash(probe).status != 0);
+                if let Some((_, probe)) = lacking {
+                    report_skipped(&format!("an example in {}, as `{probe}` fails", page.display()));
+                    continue;
+                }
                 bash(code).exits(0);
                 n_run += 1;
             }

@@ -19,10 +19,18 @@ pub fn fixture(name: &str) -> String {
     format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A file or folder of the data kept beside the checkout, if it is there.
+/// A file or folder of the data kept beside the checkout. A test that calls this is marked
+/// `#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]`, and fails if the path is absent.
+#[track_caller]
 pub fn shared(relative: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(relative);
-    path.exists().then_some(path)
+    assert!(path.exists(), "{} is absent", path.display());
+    Some(path)
+}
+
+/// Says that a check did not run. It writes to stderr itself, as cargo hides what a passing test prints.
+pub fn report_skipped(what: &str) {
+    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
 }
 
 pub struct Workdir(TempDir);

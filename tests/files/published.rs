@@ -28,6 +28,7 @@ fn all_columns(path: &Path) -> DataFrame {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn each_published_file_has_its_documented_size() {
     let Some(folder) = shared("as-published") else { return };
     for (ending, rows, columns, numbers) in [
@@ -52,6 +53,7 @@ fn each_published_file_has_its_documented_size() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn csv_spectrum_matches_its_json() {
     let Some(folder) = shared("csv-spectrum") else { return };
     for path in files(&folder.join("csvs"), ".csv") {
@@ -69,6 +71,7 @@ fn csv_spectrum_matches_its_json() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn every_parquet_test_file_opens_with_its_expected_values() {
     let Some(folder) = shared("parquet") else { return };
     for path in files(&folder, ".parquet") {
@@ -87,6 +90,7 @@ fn every_parquet_test_file_opens_with_its_expected_values() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn identifiers_are_never_selected() {
     for (file, identifiers) in
         [("titanic", &["PassengerId", "Name"][..]), ("splice", &["Instance_name"]), ("ames", &["PID"])]

@@ -24,7 +24,7 @@ fn the_page_opens_in_chromium_with_no_error_and_no_request() {
     use std::os::unix::fs::MetadataExt;
     let dir = Workdir::new();
     if dir.command("chromium").arg("--version").output().is_err() {
-        return eprintln!("skipped: chromium is not on PATH");
+        return crate::common::report_skipped("the browser test, as chromium is not on PATH");
     }
     let markup = "<img src=probe.png onerror=console.error(1)>";
     dir.write("t.csv", std::fs::read_to_string(fixture("churn.csv")).unwrap().replacen("contract", markup, 1));

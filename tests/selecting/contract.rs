@@ -1,7 +1,8 @@
-//! Every criterion with every search: a sound result, or a refusal that names what to use.
+//! Every criterion with every search: a sound result where pairs.rs demands one, else a refusal that names what to use.
 
 use crate::generate::{MIXED_ROWS, MIXED_USABLE, TARGETS, Table, Target, mixed, tiny};
-use crate::support::{Data, Outcome, commands_with, criteria, for_each, is_refusal, number, pairs, possible_values};
+use crate::pairs::{criteria_for, pairs};
+use crate::support::{Data, Outcome, assert_refused, commands_with, for_each, number, possible_values};
 
 fn assert_sound(result: &Outcome) {
     let mut selected = result.set();
@@ -21,11 +22,10 @@ fn assert_sound(result: &Outcome) {
 
 fn check_every_pair(target: Target) {
     let data = mixed(target).save();
-    for_each(pairs(), |pair| {
+    let pairs = pairs(target);
+    for_each(pairs.must_be_refused, |pair| assert_refused(&data.run(&format!("{pair} -k 3"))));
+    for_each(pairs.must_run, |pair| {
         let [one, eight] = [1, 8].map(|threads| data.run(&format!("{pair} -k 3 --threads {threads}")));
-        if is_refusal(&one) {
-            return;
-        }
         let result = Outcome::of(one.succeeds());
         assert_sound(&result);
         assert!(result.selected().len() == 3 && result["stop"]["reason"] == "k", "{result}");
@@ -48,11 +48,11 @@ fn every_pair_works_alike_at_any_thread_count_on_a_number() {
     check_every_pair(Target::Number);
 }
 
-fn check_sizes_itself(lines: &[String]) {
+fn check_sizes_itself(lines_for: impl Fn(Target) -> Vec<String>) {
     for_each(TARGETS, |&target| {
         let data = mixed(target).save();
-        for_each(lines, |line| {
-            let Some(result) = data.unless_refused(&format!("{line} --threads 1")) else { return };
+        for_each(lines_for(target), |line| {
+            let result = data.select(&format!("{line} --threads 1"));
             assert_sound(&result);
             assert_eq!(result["stop"]["reason"], "cv", "{result}");
             assert!(result.validation("held_out") > result.validation("baseline") + 0.1, "{result}");
@@ -63,13 +63,15 @@ fn check_sizes_itself(lines: &[String]) {
 
 #[test]
 fn every_criterion_chooses_its_size_on_held_out_rows() {
-    let with_target = criteria().into_iter().filter(|name| name != "variance");
-    check_sizes_itself(&with_target.map(|name| format!("forward -c {name}")).collect::<Vec<_>>());
+    check_sizes_itself(|target| {
+        let with_target = criteria_for(target).filter(|&name| name != "variance");
+        with_target.map(|name| format!("forward -c {name}")).collect()
+    });
 }
 
 #[test]
 fn every_command_chooses_its_size_on_held_out_rows() {
-    check_sizes_itself(&commands_with("--stop").iter().map(|name| format!("{name} --stop cv")).collect::<Vec<_>>());
+    check_sizes_itself(|_| commands_with("--stop").iter().map(|name| format!("{name} --stop cv")).collect());
 }
 
 #[test]
@@ -87,21 +89,16 @@ fn every_command_works_without_options_and_alike_at_any_thread_count() {
 }
 
 #[test]
-fn only_pairs_without_a_meaning_are_refused() {
+fn a_refused_pair_names_criteria_that_suit_the_search() {
     let data = mixed(Target::TwoClasses).save();
-    for_each(pairs(), |pair| {
-        let (search, criterion) = pair.split_once(" -c ").unwrap();
-        let is_conditional = ["cmim", "jmi", "jmim", "disr", "mrmr", "fcq"].contains(&criterion);
-        let is_stepwise = ["rank", "forward", "backward", "plus-minus"].contains(&search);
-        if is_conditional && !is_stepwise && search != "branch-bound" {
-            data.run(&format!("{pair} -k 1")).exits(2).says("cmi").says("cfs");
-        } else if is_conditional && is_stepwise {
-            data.run(&format!("{pair} -k 1")).succeeds();
+    for_each(pairs(Target::TwoClasses).must_be_refused, |pair| {
+        let run = data.run(&format!("{pair} -k 1"));
+        if pair.starts_with("branch-bound") {
+            run.exits(2).says("separation");
+        } else {
+            run.exits(2).says("cmi").says("cfs");
         }
     });
-    for criterion in ["knn", "lda", "cfs", "cmi", "forest"] {
-        data.run(&format!("branch-bound -c {criterion} -k 2")).exits(2).says("separation");
-    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use crate::common::{Run, Workdir};
 use crate::generate::{Table, planted, tiny_column};
-use crate::support::{Data, Outcome, for_each, is_refusal, sorted, variants_with};
+use crate::support::{Data, Outcome, assert_refused, for_each, sorted, variants_with};
 
 /// Logs its start and every question. `s0` is worth 100, `s1` 50, and each column costs 1.
 const EVALUATOR: &str = r#"
@@ -43,8 +43,8 @@ fn one_process_is_asked_about_no_subset_twice() {
     for_each(lines.filter(|line| line != "rank"), |line| {
         let data = six_columns();
         let run = run(&data, line, "");
-        if line.starts_with("branch-bound") && is_refusal(&run) {
-            return;
+        if line.starts_with("branch-bound") {
+            return assert_refused(&run);
         }
         Outcome::of(run.succeeds()).selects("s0 s1");
         let asked = questions(&data.dir);

@@ -111,26 +111,26 @@ fn check_paths(data: &Data, paths: [Path; 7], name_of: impl Fn(&str) -> String, 
 
 #[test]
 fn information_criteria_match_praznik_on_iris() {
-    let Some(data) = Data::public("tables/iris.csv") else { return };
+    let data = Data::known("iris.csv");
     check_paths(&data, IRIS, str::to_owned, false);
 }
 
 #[test]
 fn information_criteria_match_praznik_on_wdbc() {
-    let Some(path) = crate::common::shared("tables/wdbc.csv") else { return };
-    let text = std::fs::read_to_string(path).unwrap();
-    let names = words(&text.lines().next().unwrap().replace(',', " "));
-    check_paths(&Data::new(&text), WDBC, |position| names[position.parse::<usize>().unwrap() - 1].clone(), true);
+    let data = Data::known("wdbc.csv");
+    let names = words(&data.text().lines().next().unwrap().replace(',', " "));
+    check_paths(&data, WDBC, |position| names[position.parse::<usize>().unwrap() - 1].clone(), true);
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn information_criteria_match_praznik_on_madelon() {
-    let Some(data) = Data::public("tables/madelon.csv.gz") else { return };
+    let data = Data::public("tables/madelon.csv.gz");
     check_paths(&data, MADELON, |position| format!("V{position}"), true);
 }
 
 fn check_iris(line: &str, field: &str, expected: &[f64], tolerance: impl Fn(f64) -> f64) {
-    let Some(data) = Data::public("tables/iris.csv") else { return };
+    let data = Data::known("iris.csv");
     let result = data.select(line);
     for (column, &expected) in ["sepal_length", "sepal_width", "petal_length", "petal_width"].iter().zip(expected) {
         assert_near(result.of_feature(column, field), expected, tolerance(expected));
@@ -166,8 +166,7 @@ fn ks_compares_each_class_with_the_rest_on_iris() {
 
 #[test]
 fn ks_matches_scipy_on_each_pair_of_species() {
-    let Some(path) = crate::common::shared("tables/iris.csv") else { return };
-    let text = std::fs::read_to_string(path).unwrap();
+    let text = Data::known("iris.csv").text();
     let cases = [
         ("virginica", [0.78, 0.68, 1.0, 1.0]),
         ("versicolor", [0.92, 0.52, 1.0, 1.0]),

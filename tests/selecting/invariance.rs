@@ -1,24 +1,22 @@
 //! Changes to a table that must change no choice.
 
 use crate::generate::{Dice, MIXED_ROWS, TARGETS, Table, Target, mixed};
-use crate::support::{commands_with, criteria, for_each};
+use crate::pairs::criteria_for;
+use crate::support::{commands_with, for_each};
 
-/// Every criterion, and every command that brings its own.
-fn lines() -> Vec<String> {
-    let by_criterion = criteria().into_iter().map(|name| format!("forward -c {name} -k 4"));
+/// Every criterion for this target, and every command that brings its own.
+fn lines(target: Target) -> Vec<String> {
+    let by_criterion = criteria_for(target).map(|name| format!("forward -c {name} -k 4"));
     let (sized, searches) = (commands_with("-k"), commands_with("--criterion"));
     let methods = commands_with("--validate").into_iter().filter(|name| !searches.contains(name));
     by_criterion.chain(methods.map(|name| if sized.contains(&name) { name + " -k 4" } else { name })).collect()
 }
 
 fn check(targets: &[Target], exempt: &str, change: impl Fn(Table) -> Table) {
-    let lines = lines();
     for_each(targets, |&&target| {
         let (before, after) = (mixed(target).save(), change(mixed(target)).save());
-        for_each(lines.iter().filter(|line| !line.split(' ').any(|word| word == exempt)), |line| {
-            if let Some(expected) = before.unless_refused(line) {
-                assert_eq!(after.select(line).selected(), expected.selected(), "{line} on {target:?}");
-            }
+        for_each(lines(target).iter().filter(|line| !line.split(' ').any(|word| word == exempt)), |line| {
+            assert_eq!(after.select(line).selected(), before.select(line).selected(), "{line} on {target:?}");
         });
     });
 }

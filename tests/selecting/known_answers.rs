@@ -19,8 +19,7 @@ const MADELON_RELEVANT: &str =
     "V29 V49 V65 V106 V129 V154 V242 V282 V319 V337 V339 V379 V434 V443 V452 V454 V456 V473 V476 V494";
 
 /// `subsets` holds the columns and R² of sizes 1, 2, ….
-fn check_subsets(table: &str, searches: &[&str], subsets: &[(&str, f64)]) {
-    let Some(data) = Data::public(table) else { return };
+fn check_subsets(data: &Data, searches: &[&str], subsets: &[(&str, f64)]) {
     for_each(searches, |search| {
         for (size, (names, r2)) in (1..).zip(subsets) {
             assert_close(data.select(&format!("{search} -c r2 -k {size}")).selects(names).best_of_size(size), *r2);
@@ -37,13 +36,15 @@ fn check_leaders(result: &Outcome, leaders: &[(&str, f64)]) {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn exact_searches_find_the_best_hitters_subsets() {
-    check_subsets("tables/hitters.csv", &["exhaustive", "branch-bound"], &HITTERS_BEST);
+    check_subsets(&Data::public("tables/hitters.csv"), &["exhaustive", "branch-bound"], &HITTERS_BEST);
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn forward_follows_the_published_hitters_path() {
-    let Some(data) = Data::public("tables/hitters.csv") else { return };
+    let data = Data::public("tables/hitters.csv");
     let result = data.select("forward -c r2 -k 8");
     result.selects_in_order("CRBI Hits PutOuts Division AtBat Walks CWalks CRuns");
     let expected = HITTERS_BEST[..6].iter().map(|best| best.1).chain([0.5132286, 0.5281386]);
@@ -52,6 +53,7 @@ fn forward_follows_the_published_hitters_path() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn backward_follows_the_published_hitters_path() {
     let path = [
         ("CRuns", 0.3166062),
@@ -63,12 +65,13 @@ fn backward_follows_the_published_hitters_path() {
         ("AtBat Hits Walks CRuns CWalks Division PutOuts", 0.5136174),
         ("AtBat Hits Walks CRuns CRBI CWalks Division PutOuts", 0.5281386),
     ];
-    check_subsets("tables/hitters.csv", &["backward"], &path);
+    check_subsets(&Data::public("tables/hitters.csv"), &["backward"], &path);
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn stochastic_searches_reach_the_hitters_subsets_that_greedy_search_misses() {
-    let Some(data) = Data::public("tables/hitters.csv") else { return };
+    let data = Data::public("tables/hitters.csv");
     for_each([("anneal", 7), ("anneal", 8), ("genetic", 7), ("genetic", 8)], |&(search, size)| {
         assert_nine_in_ten(&format!("{search} finds Hitters' best {size}"), 10, |seed| {
             data.select(&format!("{search} -c r2 -k {size} --seed {seed}")).set() == set(HITTERS_BEST[size - 1].0)
@@ -78,6 +81,7 @@ fn stochastic_searches_reach_the_hitters_subsets_that_greedy_search_misses() {
 
 /// Hastie, Tibshirani and Friedman, "The Elements of Statistical Learning", section 3.3.
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn greedy_and_exact_searches_agree_on_prostate() {
     let best = [
         ("lcavol", 0.5375165),
@@ -88,8 +92,8 @@ fn greedy_and_exact_searches_agree_on_prostate() {
         ("lcavol lweight lbph svi lcp pgg45", 0.6828072),
         ("lcavol lweight age lbph svi lcp pgg45", 0.6942578),
     ];
-    check_subsets("tables/prostate_esl.csv", &["forward", "backward", "floating", "exhaustive", "branch-bound"], &best);
-    let Some(data) = Data::public("tables/prostate_esl.csv") else { return };
+    let data = Data::public("tables/prostate_esl.csv");
+    check_subsets(&data, &["forward", "backward", "floating", "exhaustive", "branch-bound"], &best);
     assert_close(data.select("forward -c r2 -k 8").best_of_size(8), 0.6943712);
 }
 
@@ -102,33 +106,36 @@ fn exact_searches_find_the_best_diabetes_subsets() {
         ("bmi bp s1 s5", 0.4920157),
         ("sex bmi bp s3 s5", 0.5086316),
     ];
-    check_subsets("tables/diabetes.csv", &["exhaustive", "branch-bound"], &best);
+    check_subsets(&Data::known("diabetes.csv"), &["exhaustive", "branch-bound"], &best);
 }
 
 /// The order in Efron, Hastie, Johnstone and Tibshirani (2004), "Least Angle Regression".
 #[test]
 fn lasso_enters_diabetes_columns_in_the_order_of_lars() {
-    let Some(data) = Data::public("tables/diabetes.csv") else { return };
+    let data = Data::known("diabetes.csv");
     assert_eq!(data.select("lasso -k 10").order()[..10].join(" "), "bmi s5 bp s3 sex s6 s1 s4 s2 age");
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn correlation_finds_only_thirteen_relevant_madelon_columns() {
-    let Some(data) = Data::public("tables/madelon.csv.gz") else { return };
+    let data = Data::public("tables/madelon.csv.gz");
     let result = data.select("rank -c pearson -k 20");
     assert_eq!(result.selected()[..2], ["V476", "V242"]);
     assert_eq!(MADELON_RELEVANT.split(' ').filter(|name| result.has(name)).count(), 13);
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn relevance_finds_exactly_the_twenty_madelon_columns() {
-    let Some(data) = Data::public("tables/madelon.csv.gz") else { return };
+    let data = Data::public("tables/madelon.csv.gz");
     data.select("relevance").selects(MADELON_RELEVANT);
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn relevance_and_anova_separate_the_waves_from_the_noise() {
-    let Some(data) = Data::public("tables/waveform.csv.gz") else { return };
+    let data = Data::public("tables/waveform.csv.gz");
     let waves = (2..=20).map(|at| format!("x{at}")).collect::<Vec<_>>().join(" ");
     let scores = data.select("rank -c anova -k 19").selects(&waves).scores();
     assert!(scores[18] >= 112.0 && scores[19] <= 2.5, "{scores:?}");
@@ -137,7 +144,7 @@ fn relevance_and_anova_separate_the_waves_from_the_noise() {
 
 #[test]
 fn monk_pair_shows_only_to_a_subset_criterion() {
-    let Some(data) = Data::public("tables/monk1.csv") else { return };
+    let data = Data::known("monk1.csv");
     let alone = data.select("rank -c info-gain");
     check_leaders(&alone, &[("a5", 0.3113)]);
     alone.scores()[1..].iter().for_each(|&score| assert_near(score, 0.0, 1e-12));
@@ -147,9 +154,21 @@ fn monk_pair_shows_only_to_a_subset_criterion() {
     data.select("backward -c cmi -k 3").selects("a1 a2 a5");
 }
 
+/// The information is scikit-learn's `mutual_info_score`, in bits.
 #[test]
 fn floating_takes_back_the_corral_decoy() {
-    let Some(data) = Data::public("tables/corral.csv") else { return };
+    let data = Data::known("corral.csv");
+    let alone =
+        [("Correlated", 0.1859), ("A0", 0.1058), ("A1", 0.1058), ("B0", 0.1058), ("B1", 0.1058), ("Irrelevant", 0.0)];
+    check_leaders(&data.select("rank -c info-gain"), &alone);
+    assert!(data.select("forward -c knn -k 4").has("Correlated"));
+    data.select("floating -c knn -k 4").selects("A0 A1 B0 B1");
+}
+
+#[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
+fn floating_takes_back_the_decoy_in_the_published_corral() {
+    let data = Data::public("tables/corral.csv");
     let alone =
         [("Correlated", 0.1848), ("A0", 0.1058), ("A1", 0.1058), ("B0", 0.1058), ("B1", 0.1058), ("Irrelevant", 0.0)];
     check_leaders(&data.select("rank -c info-gain"), &alone);
@@ -157,11 +176,12 @@ fn floating_takes_back_the_corral_decoy() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn interacting_gametes_pair_is_found_with_and_without_gaps() {
     let gappy = "as-published/GAMETES_Epistasis_2-Way_missing_values_0.1_a_20s_1600her_0.4__maf_0.2_EDM-2_01.tsv.gz";
     let cases = [("tables/gametes_2way.csv", "P1 P2", [0.3841, 0.0070]), (gappy, "M0P0 M0P1", [0.3670, 0.0139])];
     for_each(cases, |&(table, pair, best_two)| {
-        let Some(data) = Data::public(table) else { return };
+        let data = Data::public(table);
         data.select("rank -c relieff -k 2").selects(pair);
         let result = data.select("exhaustive -c cmi --estimator plugin -k 2 --top 2");
         let mut top: Vec<_> = result.selects(pair).steps().iter().filter(|step| step["size"] == 2).collect();
@@ -172,6 +192,7 @@ fn interacting_gametes_pair_is_found_with_and_without_gaps() {
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn information_gain_matches_plain_counts_on_categorical_tables() {
     let genes = [
         ("V765", 0.3755),
@@ -199,13 +220,14 @@ fn information_gain_matches_plain_counts_on_categorical_tables() {
         ("colon", &genes),
     ];
     for_each(cases, |(table, leaders)| {
-        let Some(data) = Data::public(&format!("tables/{table}.csv")) else { return };
+        let data = Data::public(&format!("tables/{table}.csv"));
         check_leaders(&data.select("rank -c info-gain"), leaders);
     });
 }
 
 /// The difference form of Peng, Long and Ding (2005).
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn mrmr_orders_the_gene_sets_as_published() {
     let cases = [
         ("colon.csv", "V765 V1582 V1672 V513 V1671 V1325 V1381 V1972 V1423 V1412"),
@@ -213,14 +235,15 @@ fn mrmr_orders_the_gene_sets_as_published() {
         ("lymphoma.csv", "V2819 V760 V237 V3015 V3703 V2748 V2842 V394 V2863 V3793"),
     ];
     for_each(cases, |(table, order)| {
-        let Some(data) = Data::public(&format!("tables/{table}")) else { return };
+        let data = Data::public(&format!("tables/{table}"));
         data.select("forward -c mrmr -k 10 --binning width --bins 10 --estimator plugin").selects_in_order(order);
     });
 }
 
 #[test]
+#[cfg_attr(not(shared_data), ignore = "needs ../shared/data")]
 fn backward_finishes_with_a_hundred_times_more_columns_than_rows() {
-    let Some(data) = Data::public("tables/leukemia.csv.gz") else { return };
+    let data = Data::public("tables/leukemia.csv.gz");
     let result = data.select("backward -k 10");
     assert!(result.selected().len() == 10 && result["stop"]["complete"] == true, "{result}");
 }

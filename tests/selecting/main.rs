@@ -1,11 +1,12 @@
 //! What the selecting commands choose, seen through the real binary.
 //!
-//! Tests on public tables return early when those are not beside the checkout. Statistical tests are seeded, and
-//! print their measured rates under `--nocapture`.
+//! Tests on public tables that are not in `fixtures/` are ignored where `../shared` is absent.
+//! Statistical tests are seeded, and print their measured rates under `--nocapture`.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod generate;
+mod pairs;
 mod support;
 
 mod constraints;

@@ -1,6 +1,7 @@
 //! Tables with nothing to find.
 
-use crate::generate::{Dice, Table, linear, planted};
+use crate::generate::{Dice, Table, Target, linear, planted};
+use crate::pairs::criteria_for;
 use crate::support::{assert_near, assert_nine_in_ten, criteria, for_each, mean, number};
 
 fn check_empty(claim: &str, line: &str, tables: u64, table: impl Fn(u64) -> Table) {
@@ -83,23 +84,28 @@ fn p_values_on_noise_are_uniform_or_conservative() {
         ("a 10% class", noise.clone().with("y", dice.classes(200, 10).iter().map(|&class| class == 0)).save()),
         ("a number", noise.with("y", dice.normals(200)).save()),
     ];
-    let has_p_values =
-        |name: &String| planted(0, 40, &[], 2).save().run(&format!("rank -c {name} --alpha 0.05")).status == 0;
-    for_each(criteria().into_iter().filter(has_p_values), |criterion| {
+    let with_p_values = ["mi", "info-gain", "chi2", "pearson", "spearman", "ks", "fisher", "anova", "auc"];
+    for criterion in criteria() {
+        let status = if with_p_values.contains(&criterion.as_str()) { 0 } else { 2 };
+        planted(0, 40, &[], 2).save().run(&format!("rank -c {criterion} --alpha 0.05")).exits(status);
+    }
+    for_each(with_p_values, |criterion| {
         let mut excesses = Vec::new();
         for (target, data) in &targets {
-            let Some(result) = data.unless_refused(&format!("rank -c {criterion}")) else { continue };
+            if *target == "a number" && !criteria_for(Target::Number).any(|name| name == *criterion) {
+                continue;
+            }
+            let result = data.select(&format!("rank -c {criterion}"));
             let mut rates = Vec::new();
             // The F test assumes no heavy tails, as its entry in the manual says, and must give the textbook value.
-            let is_f_test = ["anova", "fisher", "pearson"].contains(&criterion.as_str());
+            let is_f_test = ["anova", "fisher", "pearson"].contains(criterion);
             for kind in KINDS.into_iter().filter(|&kind| !(is_f_test && kind == "skewed" && *target == "a 10% class")) {
                 let of_kind =
                     || result.steps().iter().filter(|step| step["feature"].as_str().unwrap().starts_with(kind));
                 // With about two rows of the rare class among a sparse column's values, a count's p-value moves in
                 // steps too coarse to be even in the middle. The tail, which decides, is still held.
-                let is_coarse = kind == "sparse"
-                    && *target == "a 10% class"
-                    && ["mi", "info-gain", "chi2"].contains(&criterion.as_str());
+                let is_coarse =
+                    kind == "sparse" && *target == "a 10% class" && ["mi", "info-gain", "chi2"].contains(criterion);
                 for level in [0.01, 0.05, 0.25].into_iter().take(3 - usize::from(is_coarse)) {
                     let rate = mean(of_kind().map(|step| f64::from(number(&step["p_value"]) <= level)));
                     // Four standard errors, since some 500 rates are checked.

@@ -42,7 +42,7 @@ fn constant_columns_are_excluded_under_every_criterion() {
             .with("y", (0..rows).map(|row| row % 2))
             .save();
         for_each(criteria().into_iter().map(|criterion| (criterion, rows)), |(criterion, _)| {
-            let Some(result) = data.unless_refused(&format!("rank -c {criterion}")) else { return };
+            let result = data.select(&format!("rank -c {criterion}"));
             result.selects("x");
             assert!(["sevens", "tenths", "gaps"].iter().all(|name| result.exclusion(name) == Some("constant")));
         });
@@ -54,9 +54,7 @@ fn a_perfect_column_comes_first_under_every_criterion() {
     let data = tiny("x w y").save();
     // `variance` does not look at the target.
     for_each(criteria().into_iter().filter(|name| name != "variance"), |criterion| {
-        if let Some(result) = data.unless_refused(&format!("forward -c {criterion} -k 1")) {
-            result.selects("w");
-        }
+        data.select(&format!("forward -c {criterion} -k 1")).selects("w");
     });
     assert_close(data.select(PLAIN_MI).score("w"), 1.0);
     assert_close(data.select("rank -c ks").score("w"), 1.0);
@@ -98,7 +96,7 @@ fn independent_columns_share_exactly_no_information() {
 fn an_identifier_never_wins() {
     let data = labelled(Table::new().with("id", (1..=8).map(|row| format!("r{row}"))).listed("b", tiny_column("b")));
     for_each(criteria(), |criterion| {
-        let Some(result) = data.unless_refused(&format!("rank -c {criterion}")) else { return };
+        let result = data.select(&format!("rank -c {criterion}"));
         assert_eq!(result.selects("b").exclusion("id"), Some("identifier"));
     });
 }
@@ -112,7 +110,7 @@ fn the_spelling_of_numbers_and_labels_changes_no_score() {
     });
     for_each(criteria(), |criterion| {
         let line = format!("rank -c {criterion}");
-        let Some(expected) = plain.unless_refused(&line) else { return };
+        let expected = plain.select(&line);
         respelled.iter().for_each(|data| assert_eq!(data.select(&line).steps(), expected.steps()));
     });
 }
@@ -209,8 +207,6 @@ fn a_mostly_missing_column_does_not_outrank_a_full_one_by_luck() {
 fn tied_columns_are_picked_from_the_left() {
     let data = labelled(Table::new().listed("q", tiny_column("x")).listed("a", "11,12,13,15,14,16,17,18"));
     for_each(criteria(), |criterion| {
-        if let Some(result) = data.unless_refused(&format!("forward -c {criterion} -k 1")) {
-            result.selects("q");
-        }
+        data.select(&format!("forward -c {criterion} -k 1")).selects("q");
     });
 }

@@ -1,8 +1,9 @@
 //! What each search finds on tables built to have one right answer.
 
 use crate::common::strings;
-use crate::generate::{Dice, Table, linear, planted, tiny, tiny_column};
-use crate::support::{Data, assert_close, assert_near, for_each, pairs, set, sorted};
+use crate::generate::{Dice, Table, Target, linear, planted, tiny, tiny_column};
+use crate::pairs::pairs;
+use crate::support::{Data, Outcome, assert_close, assert_near, for_each, set, sorted};
 
 /// u, v, d = u + v + w/2 and q = uv, with target u + v: d is the best alone, and in no best pair.
 fn decoy() -> Data {
@@ -10,19 +11,62 @@ fn decoy() -> Data {
     table.listed("y", "-2,0,0,2,-2,0,0,2").save()
 }
 
+/// Columns of the tiny table, with the first followed by `copy`: itself plus 10. Only exact copies are dropped before
+/// the search, so this one reaches the criterion.
+fn with_shifted_copy(original: &str, others: &str) -> Table {
+    let table = tiny(original);
+    let shifted = table.numbers(original).into_iter().map(|value| value + 10.0);
+    others.split(' ').fold(table.with("copy", shifted), |table, name| table.listed(name, tiny_column(name)))
+}
+
+#[track_caller]
+fn select_with_copy_as_candidate(data: &Data, line: &str) -> Outcome {
+    let result = data.select(line);
+    assert_eq!(result.exclusion("copy"), None, "the criterion never saw the copy\n{result}");
+    result
+}
+
 #[test]
-fn no_search_adds_a_copy_of_a_chosen_column() {
+fn an_exact_copy_is_dropped_before_every_search_but_a_ranking() {
     let data =
         tiny("z").listed("copy", tiny_column("z")).listed("x", tiny_column("x")).listed("y", tiny_column("y")).save();
-    for_each(pairs(), |pair| {
-        if let Some(result) = data.unless_refused(&format!("{pair} -k 2")) {
-            // A ranking scores each column alone, so it may list both.
-            if !pair.starts_with("rank") {
-                result.selects("x z");
-            }
+    for_each(pairs(Target::TwoClasses).must_run, |pair| {
+        let result = data.select(&format!("{pair} -k 2"));
+        if pair.starts_with("rank") {
+            assert_eq!(result.exclusion("copy"), None);
+        } else {
+            assert_eq!(result.selects("x z").exclusion("copy"), Some("duplicate"));
         }
     });
     data.select("rank -c anova -k 2").selects_in_order("x z");
+}
+
+/// The pairs that remove columns by their corrected joint information, which is erratic on eight rows.
+const JOINT_REMOVALS: [&str; 6] = [
+    "backward -c jmi",
+    "backward -c jmim",
+    "backward -c disr",
+    "plus-minus -c jmi",
+    "plus-minus -c jmim",
+    "plus-minus -c disr",
+];
+
+#[test]
+fn no_search_adds_a_shifted_copy_of_a_chosen_column() {
+    let data = with_shifted_copy("z", "x y").save();
+    for_each(pairs(Target::TwoClasses).must_run, |pair| {
+        let estimator = if JOINT_REMOVALS.contains(&pair.as_str()) { "--estimator plugin" } else { "" };
+        select_with_copy_as_candidate(&data, &format!("{pair} -k 2 {estimator}")).selects("x z");
+    });
+}
+
+#[test]
+#[ignore = "known fault: these remove the best column, and keep a column with its copy"]
+fn corrected_joint_information_removes_a_shifted_copy_first() {
+    let data = with_shifted_copy("z", "x y").save();
+    for_each(JOINT_REMOVALS, |pair| {
+        select_with_copy_as_candidate(&data, &format!("{pair} -k 2")).selects("x z");
+    });
 }
 
 #[test]
@@ -37,13 +81,15 @@ fn asking_for_more_than_there_is_warns_and_asking_for_none_is_bad_usage() {
 
 #[test]
 fn conditional_criteria_prefer_a_complement_to_a_copy() {
-    let data = tiny("u")
-        .listed("copy", tiny_column("u"))
-        .listed("v", tiny_column("v"))
-        .listed("y", "-3,-1,1,3,-3,-1,1,3")
-        .save();
-    for_each(["cmim", "jmi", "mrmr"], |criterion| {
-        data.select(&format!("forward -c {criterion} -k 2 --task classification --estimator plugin")).selects("u v");
+    let data = with_shifted_copy("u", "v").listed("y", "-3,-1,1,3,-3,-1,1,3").save();
+    let select = |criterion: &str| {
+        let line = format!("forward -c {criterion} -k 2 --task classification --estimator plugin");
+        select_with_copy_as_candidate(&data, &line)
+    };
+    // Alone, all three columns hold one bit, so a criterion that ignores redundancy takes the copy.
+    select("mi").selects("u copy");
+    for_each(["cmim", "jmi", "jmim", "disr", "mrmr", "cmi"], |criterion| {
+        select(criterion).selects("u v");
     });
 }
 
@@ -52,6 +98,13 @@ fn fcq_passes_over_a_copy_that_its_formula_would_take() {
     let data =
         tiny("x").listed("copy", tiny_column("x")).listed("z", tiny_column("z")).listed("y", tiny_column("y")).save();
     data.select("forward -c fcq -k 2").selects_in_order("x z");
+}
+
+#[test]
+#[ignore = "known fault: `fcq` takes any copy that is not exact"]
+fn fcq_passes_over_a_shifted_copy_too() {
+    let data = with_shifted_copy("x", "z y").save();
+    select_with_copy_as_candidate(&data, "forward -c fcq -k 2").selects_in_order("x z");
 }
 
 #[test]
@@ -100,12 +153,16 @@ fn tied_neighbours_vote_alike_in_either_row_order() {
 
 #[test]
 fn lda_takes_columns_without_spread_and_collinear_ones() {
-    let data = tiny("w z x").listed("twice", "2,4,6,10,8,12,14,16").listed("y", tiny_column("y")).save();
-    let score = |only: &str, size| data.select(&format!("forward -c lda --only {only} -k {size}")).best_of_size(size);
+    // `lda` scores out of fold. Each of two folds holds the whole tiny table, so that gives the in-sample AUC.
+    let table = tiny("w z x").listed("twice", "2,4,6,10,8,12,14,16").listed("y", tiny_column("y"));
+    let rows: Vec<usize> = (0..8).chain(0..8).collect();
+    let data = table.rows(&rows).with("fold", (0..16).map(|row| row / 8)).save();
+    let score = |only: &str, size| {
+        data.select(&format!("forward -c lda -t y --fold-column fold --only {only} -k {size}")).best_of_size(size)
+    };
     assert_close(score("w", 1), 1.0);
     assert_close(score("w,z", 2), 1.0);
-    // The in-sample AUC is 0.9375; fsel gives the out-of-fold one, which may differ by a few of the 16 pairs.
-    assert_near(score("x,twice", 2), 0.9375, 0.125);
+    assert_close(score("x,twice", 2), 0.9375);
 }
 
 #[test]
@@ -218,9 +275,7 @@ fn a_screen_leaves_the_search_only_what_its_filter_ranks_first() {
         assert!(result.selected().len() == 5 && result.selected().iter().all(|name| passed.contains(name)), "{result}");
     });
     for_each(crate::support::criteria().into_iter().filter(|name| name != "variance"), |filter| {
-        if let Some(result) = data.unless_refused(&format!("forward -c lda --screen {filter}:12 -k 1")) {
-            result.selects("s0");
-        }
+        data.select(&format!("forward -c lda --screen {filter}:12 -k 1")).selects("s0");
     });
     assert!(data.select("forward --screen anova:2 --keep n7 -k 3").has("n7"));
     data.run("forward --screen anova").exits(2).says("CRITERION:N");

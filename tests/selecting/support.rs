@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::Value;
 
-use crate::common::{Run, Workdir, shared, strings};
+use crate::common::{Run, Workdir, fixture, shared, strings};
 
 /// A table on disk, in a directory of its own.
 pub struct Data {
@@ -19,9 +19,19 @@ impl Data {
         Self { dir: Workdir::with_file("t.csv", csv.to_string()), path: "t.csv".into() }
     }
 
-    /// A public table, if the data is beside the checkout.
-    pub fn public(name: &str) -> Option<Self> {
-        Some(Self { dir: Workdir::new(), path: shared(name)?.to_str()?.into() })
+    /// A table in `fixtures/known/`.
+    pub fn known(name: &str) -> Self {
+        Self { dir: Workdir::new(), path: fixture(&format!("known/{name}")) }
+    }
+
+    /// A public table from beside the checkout.
+    #[track_caller]
+    pub fn public(name: &str) -> Self {
+        Self { dir: Workdir::new(), path: shared(name).unwrap().display().to_string() }
+    }
+
+    pub fn text(&self) -> String {
+        self.dir.read(&self.path)
     }
 
     /// Runs the words of `line`, then `more` as they are, on this table.
@@ -38,23 +48,13 @@ impl Data {
     pub fn select(&self, line: &str) -> Outcome {
         Outcome::of(self.run(line).succeeds())
     }
-
-    /// The result, or nothing if the run is refused as bad usage with advice.
-    #[track_caller]
-    pub fn unless_refused(&self, line: &str) -> Option<Outcome> {
-        let run = self.run(line);
-        (!is_refusal(&run)).then(|| Outcome::of(run.succeeds()))
-    }
 }
 
-/// Whether the run ended as bad usage. If so, it must have written no result and named what to use.
+/// Asserts that the run ended as bad usage, wrote no result and named what to use.
 #[track_caller]
-pub fn is_refusal(run: &Run) -> bool {
-    if run.status == 2 {
-        let advice = run.stderr.split_once("use ").map_or("", |(_, advice)| advice);
-        assert!(run.stdout.is_empty() && advice.contains(['-', '`']), "the refusal names nothing to use\n{run}");
-    }
-    run.status == 2
+pub fn assert_refused(run: &Run) {
+    let advice = run.exits(2).stderr.split_once("use ").map_or("", |(_, advice)| advice);
+    assert!(run.stdout.is_empty() && advice.contains(['-', '`']), "the refusal names nothing to use\n{run}");
 }
 
 /// A result that is valid by the schema.
@@ -246,11 +246,4 @@ pub fn commands_with(option: &str) -> Vec<String> {
 pub fn variants_with(option: &str) -> Vec<String> {
     let variants = ["floating --from full", "plus-minus --add 1 --remove 2", "backward --step 0.3"];
     commands_with(option).into_iter().chain(variants.map(String::from)).collect()
-}
-
-/// Every search with every criterion, as the start of a command line.
-pub fn pairs() -> Vec<String> {
-    let criteria = criteria();
-    let with_each = |search: String| criteria.iter().map(move |criterion| format!("{search} -c {criterion}"));
-    commands_with("--criterion").into_iter().flat_map(with_each).collect()
 }
