@@ -22,33 +22,33 @@ pub const SPEC: Spec = Spec {
 
 /// Chains that move in step, so that their subsets are scored side by side.
 const CHAINS: usize = 8;
-/// The temperature falls from the first to the second of these shares of a typical setback.
-const TEMPERATURES: [f64; 2] = [0.5, 0.01];
+/// Shares of a typical loss, which is then accepted one time in seven at first, and never at the end.
+const FIRST_TEMPERATURE: f64 = 0.5;
+const LAST_TEMPERATURE: f64 = 0.01;
+/// The typical loss is fixed after this many, so that only the schedule moves the temperature.
+const LOSS_SAMPLE: usize = 100;
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let (mut explorer, first) = Explorer::start(problem, trace)?;
     let mut sets: Vec<_> =
         (0..CHAINS).map(|chain| if chain % 2 == 0 { first.clone() } else { explorer.any_subset() }).collect();
     let mut scores = explorer.scores(&sets)?;
-    let mut setbacks = Vec::new();
+    let mut losses = Vec::new();
     while explorer.progress() < 1.0 {
         let proposals: Vec<_> = sets.iter().map(|set| explorer.neighbour(set)).collect();
         let proposed = explorer.scores(&proposals)?;
-        if setbacks.len() < 100 {
-            setbacks.extend(
-                scores
-                    .iter()
-                    .zip(&proposed)
-                    .map(|(old, new)| old - new)
-                    .filter(|setback| setback.is_finite() && *setback > 0.0),
-            );
-            setbacks.sort_by(f64::total_cmp);
+        if losses.len() < LOSS_SAMPLE {
+            let changes = scores.iter().zip(&proposed).map(|(old, new)| old - new);
+            losses.extend(changes.filter(|loss| loss.is_finite() && *loss > 0.0));
+            losses.sort_by(f64::total_cmp);
         }
-        let typical = setbacks.get(setbacks.len() / 3).copied().unwrap_or(0.0);
-        let temperature = typical * TEMPERATURES[0] * (TEMPERATURES[1] / TEMPERATURES[0]).powf(explorer.progress());
+        let typical = losses.get(losses.len() / 3).copied().unwrap_or(0.0);
+        let temperature =
+            typical * FIRST_TEMPERATURE * (LAST_TEMPERATURE / FIRST_TEMPERATURE).powf(explorer.progress());
         for (chain, (set, score)) in proposals.into_iter().zip(proposed).enumerate() {
             if score >= scores[chain] + temperature * (1.0 - explorer.random.random::<f64>()).ln() {
-                (sets[chain], scores[chain]) = (set, score);
+                sets[chain] = set;
+                scores[chain] = score;
             }
         }
     }

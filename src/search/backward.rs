@@ -1,7 +1,7 @@
 //! Sequential backward elimination, and recursive elimination by a model's weights.
 
 use super::stepper::Stepper;
-use super::{About, Change, Needs, Param, Problem, Rule, Sizing, Space, Spec, Trace, ValueKind};
+use super::{About, Change, Needs, Param, Problem, Rule, Sizing, Spec, Trace, ValueKind};
 use crate::criterion::{Detail, Id, Move, Weights};
 use crate::stats::best_first;
 use anyhow::Result;
@@ -28,7 +28,7 @@ pub const SPEC: Spec = Spec {
     run,
 };
 
-/// Past this many columns, they go by shares.
+/// Past this many columns they go by shares, as removing one at a time takes `p² / 2` moves.
 const ONE_BY_ONE: usize = 200;
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
@@ -38,6 +38,7 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     if given.is_none() && (in_shares || by_weight) {
         trace.automatic.push(("step", "automatic".into()));
     }
+    // The shares shrink as the subset does, since the last removals decide the answer.
     let next_count = |size: usize| {
         let (share, floor) = match given {
             Some(share) => (share, 0),
@@ -62,18 +63,6 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     Ok(())
 }
 
-/// Takes out of `set` the first `count` of `order` that may leave, and returns them.
-pub(super) fn take_out(space: &Space, set: &mut Vec<Id>, order: impl Iterator<Item = Id>, count: usize) -> Vec<Id> {
-    if space.budget.is_finite() {
-        let mut leaves = |id: &Id| space.can_leave(set).contains(id).then(|| Move::Remove(*id).apply_to(set)).is_some();
-        return order.filter(|id| leaves(id)).take(count).collect();
-    }
-    let leaving: Vec<Id> = order.filter(|id| !space.keep.contains(id)).take(count).collect();
-    let gone: foldhash::HashSet<&Id> = leaving.iter().collect();
-    set.retain(|id| !gone.contains(id));
-    leaving
-}
-
 fn eliminate_by_weight(problem: &Problem, trace: &mut Trace, next_count: impl Fn(usize) -> usize) -> Result<()> {
     let (space, criterion) = (problem.space, problem.criterion);
     // Each size is passed once, so a fold needs no scores to tell its subsets apart.
@@ -89,10 +78,10 @@ fn eliminate_by_weight(problem: &Problem, trace: &mut Trace, next_count: impl Fn
     trace.start_score = Some(score(&set)?);
     while set.len() > space.floor() && space.rule.threshold_size(trace, space).is_none() {
         // From the right, so that of equal columns the leftmost stays.
-        let (ids, lightness): (Vec<Id>, Vec<f64>) =
+        let (ids, negated): (Vec<Id>, Vec<f64>) =
             set.iter().zip(criterion.weights(&set)?).rev().map(|(&id, weight)| (id, -weight)).unzip();
-        let leaving =
-            take_out(space, &mut set, best_first(&lightness).into_iter().map(|at| ids[at]), next_count(ids.len()));
+        let lightest_first = best_first(&negated).into_iter().map(|at| ids[at]);
+        let leaving = space.take_out(&mut set, lightest_first, next_count(ids.len()));
         let detail = Detail::of(score(&set)?);
         problem.control.advance(leaving.len());
         leaving.into_iter().for_each(|id| trace.push(space, Change::Move(Move::Remove(id)), detail, None));

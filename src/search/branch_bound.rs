@@ -4,8 +4,8 @@
 //! members are ordered by what losing each alone costs, and child `i` drops the `i`-th and fixes those before it,
 //! so the children with most below them have the worst bounds (Hofmann, Gatu and Kontoghiorghes 2007).
 
+use super::best_subsets::BestSubsets;
 use super::exhaustive::{self, moved};
-use super::leaders::Leaders;
 use super::{About, Needs, Problem, Sizing, Spec, Trace, floating};
 use crate::criterion::{BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
@@ -27,10 +27,11 @@ pub const SPEC: Spec = Spec {
     run,
 };
 
+/// The tree has up to `2^p` nodes, and 50 features already take seconds.
 const MOST_FEATURES: usize = 64;
 /// How much is pruned shows only as the search goes, so it gives up here: after a few minutes, or seconds without `-k`.
 const MOST_NODES: f64 = 2e7;
-/// Work goes in rounds of this many branches and nodes, each against the leaders as the round began.
+/// Work goes in rounds of this many branches and nodes, each against the best subsets as the round began.
 /// What is pruned, and so which of two tied subsets is found, then does not depend on the threads.
 const BRANCHES: usize = 16;
 const NODES: usize = 400;
@@ -53,24 +54,24 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         }
         return exhaustive::run(problem, trace);
     }
-    let mut leaders = Leaders::new(space.size, 1);
-    let outcome = seed(problem, &mut leaders).and_then(|()| search(problem, &mut leaders));
+    let mut best = BestSubsets::new(space.size, 1);
+    let outcome = seed(problem, &mut best).and_then(|()| search(problem, &mut best));
     trace.start_score = Some(problem.criterion.subset(&[])?);
-    leaders.record(problem, trace);
+    best.record(problem, trace);
     outcome
 }
 
 /// Good subsets at the start prune the most.
-fn seed(problem: &Problem, leaders: &mut Leaders) -> Result<()> {
+fn seed(problem: &Problem, best: &mut BestSubsets) -> Result<()> {
     let mut start = Trace { by_subset: true, ..Trace::default() };
     let outcome = (floating::SPEC.run)(problem, &mut start);
     for n_steps in start.by_size(problem.space).into_values().filter(|&n_steps| n_steps > 0) {
-        leaders.offer(start.steps[n_steps - 1].detail.score, start.subset_after(n_steps));
+        best.offer(start.steps[n_steps - 1].detail.score, start.subset_after(n_steps));
     }
     outcome
 }
 
-fn search(problem: &Problem, leaders: &mut Leaders) -> Result<()> {
+fn search(problem: &Problem, best: &mut BestSubsets) -> Result<()> {
     let space = problem.space;
     let mut pending = vec![Node { fixed: space.keep.clone(), free: space.free().collect(), largest: space.size }];
     let mut visited = 0;
@@ -84,14 +85,14 @@ fn search(problem: &Problem, leaders: &mut Leaders) -> Result<()> {
         }
         let explore = |node: Node| {
             problem.control.check()?;
-            let mut branch = Branch { problem, leaders: leaders.clone(), nodes_left: NODES, postponed: Vec::new() };
+            let mut branch = Branch { problem, best: best.clone(), nodes_left: NODES, postponed: Vec::new() };
             branch.visit(problem.criterion.cursor(&[node.fixed.as_slice(), &node.free].concat())?, node)?;
             Ok(branch)
         };
         let round = pending.split_off(pending.len().saturating_sub(BRANCHES));
         for branch in round.into_par_iter().with_max_len(1).map(explore).collect::<Result<Vec<_>>>()? {
             visited += NODES - branch.nodes_left;
-            leaders.merge(branch.leaders);
+            best.merge(branch.best);
             pending.extend(branch.postponed.into_iter().rev());
         }
     }
@@ -100,7 +101,7 @@ fn search(problem: &Problem, leaders: &mut Leaders) -> Result<()> {
 
 struct Branch<'a> {
     problem: &'a Problem<'a>,
-    leaders: Leaders,
+    best: BestSubsets,
     nodes_left: usize,
     postponed: Vec<Node>,
 }
@@ -109,52 +110,46 @@ impl<'a> Branch<'a> {
     /// With at most one free member left to choose, adding each is far shorter than dropping all the others.
     fn finish_from_below(&mut self, Node { fixed, free, largest }: Node) -> Result<()> {
         let criterion = self.problem.criterion;
-        self.leaders.offer(criterion.subset(&fixed)?, fixed.clone());
+        self.best.offer(criterion.subset(&fixed)?, fixed.clone());
         if largest > fixed.len() {
-            exhaustive::score_extensions(
-                self.problem,
-                &mut criterion.cursor(&fixed)?,
-                &fixed,
-                &free,
-                &mut self.leaders,
-            )?;
+            let mut cursor = criterion.cursor(&fixed)?;
+            exhaustive::score_extensions(self.problem, &mut cursor, &fixed, &free, &mut self.best)?;
         }
         Ok(())
     }
+
     fn visit(&mut self, mut cursor: BoxedCursor<'a>, Node { mut fixed, free, largest }: Node) -> Result<()> {
         self.nodes_left -= 1;
         let space = self.problem.space;
         let set = [fixed.as_slice(), &free].concat();
         let moves: Vec<Move> = free.iter().copied().map(Move::Remove).collect();
         let mut without: Vec<(f64, Id)> = cursor.probe(&moves, Need::All)?.into_iter().zip(free).collect();
-        without.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        without.sort_unstable_by(|(a, a_id), (b, b_id)| a.total_cmp(b).then(a_id.cmp(b_id)));
         for &(score, id) in without.iter().rev() {
-            if self.leaders.would_take(set.len() - 1, score, || Move::Remove(id).applied(&set))
+            if self.best.would_take(set.len() - 1, score, || Move::Remove(id).applied(&set))
                 && space.affords(space.cost(&set) - space.cost_of(id))
             {
-                self.leaders.offer(score, Move::Remove(id).applied(&set));
+                self.best.offer(score, Move::Remove(id).applied(&set));
             }
         }
-        // The most promising child goes first, so that the leaders improve early.
+        // The most promising child goes first, so that the best subsets improve early.
         let n_fixed = fixed.len();
-        fixed.extend(without.iter().map(|member| member.1));
+        fixed.extend(without.iter().map(|&(_, id)| id));
         for (child, &(bound, id)) in without.iter().enumerate().rev().skip(1) {
             fixed.truncate(n_fixed + child);
-            let free = || without[child + 1..].iter().map(|member| member.1).collect::<Vec<Id>>();
+            if !space.affords(space.cost(&fixed)) {
+                continue;
+            }
+            let free = || without[child + 1..].iter().map(|&(_, id)| id).collect::<Vec<Id>>();
             // On a tie, only a subset further left is worth finding.
             let leftmost = |size: usize| {
                 let mut free = free();
                 free.sort_unstable();
                 [fixed.as_slice(), &free[..size - fixed.len()]].concat()
             };
-            let sizes = fixed.len()..=largest.min(set.len() - 2);
-            let Some(largest) = sizes
-                .rev()
-                .find(|&size| self.leaders.would_take(size, bound, || leftmost(size)))
-                .filter(|_| space.affords(space.cost(&fixed)))
-            else {
-                continue;
-            };
+            let mut sizes = fixed.len()..=largest.min(set.len() - 2);
+            let is_promising = |&size: &usize| self.best.would_take(size, bound, || leftmost(size));
+            let Some(largest) = sizes.rfind(is_promising) else { continue };
             let node = Node { fixed: fixed.clone(), free: free(), largest };
             if largest <= fixed.len() + 1 {
                 self.finish_from_below(node)?;

@@ -1,6 +1,7 @@
 //! Every subset up to a size.
 
-use super::leaders::Leaders;
+use super::best_subsets::BestSubsets;
+use super::problem::Space;
 use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
 use crate::criterion::{BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
@@ -29,47 +30,49 @@ pub const SPEC: Spec = Spec {
     run,
 };
 
-/// In the nanoseconds of [`Problem::effort`], which assumes one core and no shared work.
+/// About ten minutes on two cores, in the nanoseconds of [`Problem::effort`].
 const MOST_WORK: f64 = 1.2e12;
 
-/// How many subsets there are with up to `size` features, and how many with exactly that many.
-fn count_subsets(problem: &Problem) -> (f64, f64) {
-    let space = problem.space;
-    let free = (space.n_features - space.keep.len()) as f64;
-    (0..space.size - space.keep.len()).fold((0.0, 1.0), |(total, of_size), size| {
-        let of_size = of_size * (free - size as f64) / (size + 1) as f64;
-        (total + of_size, of_size)
-    })
+/// How many subsets there are of each size, from one more than the kept features up.
+fn subset_counts(space: &Space) -> Vec<f64> {
+    let n_free = space.n_features - space.keep.len();
+    let next = |count: &mut f64, taken: usize| {
+        *count = *count * (n_free - taken) as f64 / (taken + 1) as f64;
+        Some(*count)
+    };
+    (0..space.size - space.keep.len()).scan(1.0, next).collect()
 }
 
 pub(super) fn is_feasible(problem: &Problem) -> bool {
-    // A size that the user did not ask for is no licence for a long wait, so the runs count twice over.
-    count_subsets(problem).0 * problem.effort * problem.runs.powi(2) <= MOST_WORK
+    // Without `-k` the search runs in every fold. Squaring the runs gives that default a shorter time limit.
+    subset_counts(problem.space).iter().sum::<f64>() * problem.effort * problem.runs.powi(2) <= MOST_WORK
 }
 
 pub(super) fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let space = problem.space;
-    let (total, of_size) = count_subsets(problem);
+    let counts = subset_counts(space);
+    let total: f64 = counts.iter().sum();
     if !is_feasible(problem) {
         let shown =
             |count: f64| if count < 1e15 { format!("{count:.0}") } else { format!("{:.1e}", count.min(f64::MAX)) };
         refuse!(
             "{} columns have {} subsets of {} and {} in all, too many to score; give a lower -k, narrow the columns with --screen, or use `floating` or `branch-bound`",
             space.n_features,
-            shown(of_size),
+            shown(counts[counts.len() - 1]),
             space.size,
             shown(total)
         );
     }
     problem.control.begin("searching", total as usize);
-    let empty = Leaders::new(space.size, problem.params.count(&TOP).unwrap_or(1));
-    let (mut leaders, free) = (empty.clone(), space.free().collect::<Vec<_>>());
+    let empty = BestSubsets::new(space.size, problem.params.count(&TOP).unwrap_or(1));
+    let mut best = empty.clone();
+    let free: Vec<Id> = space.free().collect();
     trace.start_score = Some(problem.criterion.subset(&[])?);
     if !space.keep.is_empty() {
-        leaders.offer(problem.criterion.subset(&space.keep)?, space.keep.clone());
+        best.offer(problem.criterion.subset(&space.keep)?, space.keep.clone());
     }
     let mut root = problem.criterion.cursor(&space.keep)?;
-    let mut outcome = score_extensions(problem, &mut root, &space.keep, &free, &mut leaders);
+    let mut outcome = score_extensions(problem, &mut root, &space.keep, &free, &mut best);
     if outcome.is_ok() && space.keep.len() + 1 < space.size {
         let branch = |first: usize| {
             let mut found = empty.clone();
@@ -77,11 +80,11 @@ pub(super) fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         };
         // One branch to a task, as the first ones are by far the largest. Merged in order, for the ties.
         for (finished, found) in (0..free.len()).into_par_iter().with_max_len(1).map(branch).collect::<Vec<_>>() {
-            leaders.merge(found);
+            best.merge(found);
             outcome = outcome.and(finished);
         }
     }
-    leaders.record(problem, trace);
+    best.record(problem, trace);
     outcome
 }
 
@@ -91,18 +94,15 @@ pub(super) fn score_extensions(
     cursor: &mut BoxedCursor,
     set: &[Id],
     later: &[Id],
-    leaders: &mut Leaders,
+    best: &mut BestSubsets,
 ) -> Result<()> {
     problem.control.check()?;
     let (space, cost) = (problem.space, problem.space.cost(set));
-    let moves: Vec<Move> = later
-        .iter()
-        .filter(|&&id| set.len() < space.size && space.affords(cost + space.cost_of(id)))
-        .map(|&id| Move::Add(id))
-        .collect();
+    let fits = |id: &Id| set.len() < space.size && space.affords(cost + space.cost_of(*id));
+    let moves: Vec<Move> = later.iter().copied().filter(fits).map(Move::Add).collect();
     for (step, score) in moves.iter().zip(cursor.probe(&moves, Need::All)?) {
-        if leaders.would_take(set.len() + 1, score, || step.applied(set)) {
-            leaders.offer(score, step.applied(set));
+        if best.would_take(set.len() + 1, score, || step.applied(set)) {
+            best.offer(score, step.applied(set));
         }
     }
     problem.control.advance(moves.len());
@@ -128,7 +128,7 @@ fn descend<'a>(
     cursor: &BoxedCursor<'a>,
     set: &[Id],
     rest: &[Id],
-    leaders: &mut Leaders,
+    best: &mut BestSubsets,
 ) -> Result<()> {
     let (step, later) = (Move::Add(rest[0]), &rest[1..]);
     let larger = step.applied(set);
@@ -136,8 +136,11 @@ fn descend<'a>(
         return Ok(());
     }
     let mut cursor = moved(problem, cursor, set, step)?;
-    score_extensions(problem, &mut cursor, &larger, later, leaders)?;
-    (0..later.len())
-        .filter(|_| larger.len() + 1 < problem.space.size)
-        .try_for_each(|first| descend(problem, &cursor, &larger, &later[first..], leaders))
+    score_extensions(problem, &mut cursor, &larger, later, best)?;
+    if larger.len() + 1 < problem.space.size {
+        for first in 0..later.len() {
+            descend(problem, &cursor, &larger, &later[first..], best)?;
+        }
+    }
+    Ok(())
 }

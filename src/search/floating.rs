@@ -2,7 +2,6 @@
 
 use super::stepper::Stepper;
 use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
-use crate::diagnostic::refuse;
 use crate::stats::beats;
 use anyhow::Result;
 
@@ -30,27 +29,12 @@ pub const SPEC: Spec = Spec {
 
 /// How many sizes past its goal it looks, since the best subset of a size is often found on the way back.
 const OVERSHOOT: usize = 3;
-/// Every step from the full set tries every member.
-pub(super) const WIDEST_FULL: usize = 500;
-
-pub(super) fn check_full_start(problem: &Problem) -> Result<()> {
-    if problem.space.n_features > WIDEST_FULL {
-        refuse!(
-            "starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
-            problem.space.n_features
-        );
-    }
-    Ok(())
-}
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
-    let (space, grows) = (problem.space, problem.params.choice(&FROM) != Some("full"));
+    let space = problem.space;
+    let grows = problem.params.choice(&FROM) != Some("full");
     problem.control.begin("searching", 0);
-    let mut stepper = if grows {
-        Stepper::from_empty(problem, trace, true)?
-    } else {
-        check_full_start(problem).and_then(|()| Stepper::from_full(problem, trace, true))?
-    };
+    let mut stepper = Stepper::two_way(problem, trace, grows)?;
     let end = if grows {
         (space.size + OVERSHOOT).min(space.ceiling)
     } else {

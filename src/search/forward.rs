@@ -23,22 +23,22 @@ pub const SPEC: Spec = Spec {
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let space = problem.space;
     problem.control.begin("searching", space.size);
-    climb(problem, trace, false)?;
-    // One dear column can eat a budget that many cheap ones would use better, and the other way round.
+    add_greedily(problem, trace, false)?;
+    // Under a budget, neither the best score nor the best gain per cost always wins, so try both.
     if !space.affords(space.costs.iter().sum()) {
-        let mut thrifty = Trace { by_subset: trace.by_subset, ..Trace::default() };
-        climb(problem, &mut thrifty, true)?;
-        if beats(height(&thrifty), height(trace)) {
-            *trace = thrifty;
+        let mut by_cost = Trace { by_subset: trace.by_subset, ..Trace::default() };
+        add_greedily(problem, &mut by_cost, true)?;
+        if beats(total_score(&by_cost), total_score(trace)) {
+            *trace = by_cost;
         }
     }
     Ok(())
 }
 
-fn climb(problem: &Problem, trace: &mut Trace, is_thrifty: bool) -> Result<()> {
+fn add_greedily(problem: &Problem, trace: &mut Trace, per_cost: bool) -> Result<()> {
     let mut stepper = Stepper::from_empty(problem, trace, false)?;
     while stepper.set.len() < problem.space.size && !stepper.is_settled() {
-        match if is_thrifty { stepper.best_bargain()? } else { None } {
+        match if per_cost { stepper.best_gain_per_cost()? } else { None } {
             Some((step, value)) => stepper.take(step, value)?,
             None if stepper.step(true)? => {}
             None => break,
@@ -48,7 +48,7 @@ fn climb(problem: &Problem, trace: &mut Trace, is_thrifty: bool) -> Result<()> {
 }
 
 /// The best subset's score, or what the columns add in all.
-fn height(trace: &Trace) -> f64 {
+fn total_score(trace: &Trace) -> f64 {
     let details = trace.steps.iter().map(|step| step.detail);
     if trace.by_subset {
         details.map(|detail| detail.score).fold(f64::MIN, f64::max)

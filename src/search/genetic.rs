@@ -21,9 +21,11 @@ pub const SPEC: Spec = Spec {
     run,
 };
 
+/// Small enough that even the least default budget, 300 subsets, lasts several generations.
 const POPULATION: usize = 48;
+/// The best few pass on unchanged, so that no generation loses the best subset.
 const ELITE: usize = 4;
-/// One child in this many mutates even if it is new.
+/// One child in this many mutates even if it is new, since crossover alone brings in no new feature.
 const MUTATION: usize = 3;
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {

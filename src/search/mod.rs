@@ -1,11 +1,14 @@
 //! The searches, one file each. They see feature numbers and the `Criterion` trait, never data.
 
-mod leaders;
+mod best_subsets;
+mod curve;
 mod param;
 mod problem;
 mod stepper;
 mod stochastic;
 mod stop;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use param::{Param, Params, ValueKind};

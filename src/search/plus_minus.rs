@@ -1,6 +1,5 @@
 //! Plus-l take-away-r (Stearns 1976).
 
-use super::floating::check_full_start;
 use super::stepper::Stepper;
 use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
 use crate::diagnostic::refuse;
@@ -35,18 +34,15 @@ pub const SPEC: Spec = Spec {
 };
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
-    let (space, add, remove) =
-        (problem.space, problem.params.count(&ADD).unwrap_or(2), problem.params.count(&REMOVE).unwrap_or(1));
+    let space = problem.space;
+    let add = problem.params.count(&ADD).unwrap_or(2);
+    let remove = problem.params.count(&REMOVE).unwrap_or(1);
     if add == remove {
         refuse!("--add and --remove are both {add}, so the size would never change; make one larger");
     }
     let grows = add > remove;
     problem.control.begin("searching", 0);
-    let mut stepper = if grows {
-        Stepper::from_empty(problem, trace, true)?
-    } else {
-        check_full_start(problem).and_then(|()| Stepper::from_full(problem, trace, true))?
-    };
+    let mut stepper = Stepper::two_way(problem, trace, grows)?;
     let is_short = |size: usize| if grows { size < space.size } else { size > space.floor() };
     let has_room = |size: usize| if grows { size < space.ceiling } else { size > space.floor().min(1) };
     while is_short(stepper.set.len()) && !stepper.is_settled() {

@@ -2,7 +2,7 @@
 
 use super::{Params, Rule};
 use crate::control::Control;
-use crate::criterion::{self, Criterion, Id};
+use crate::criterion::{self, Criterion, Id, Move};
 use crate::diagnostic::refuse;
 use crate::stats::beats;
 use anyhow::Result;
@@ -41,23 +41,16 @@ impl Space {
                 keep.len()
             );
         }
-        let mut space = Self {
-            n_features,
-            size: limits.size.clamp(keep.len(), ceiling),
-            keep,
-            rule: limits.rule,
-            ceiling,
-            costs,
-            budget,
-        };
-        if !space.affords(space.cost(&space.keep)) {
-            refuse!("--keep costs {}, over the budget of {budget}; raise --budget", space.cost(&space.keep));
+        let size = limits.size.clamp(keep.len(), ceiling);
+        let mut space = Self { n_features, size, keep, rule: limits.rule, ceiling, costs, budget };
+        let kept_cost = space.cost(&space.keep);
+        if !space.affords(kept_cost) {
+            refuse!("--keep costs {kept_cost}, over the budget of {budget}; raise --budget");
         }
         if limits.budget.is_some() {
-            let totals = space.cheapest(space.cost(&space.keep), space.free());
-            space.size = space
-                .size
-                .min(space.keep.len() + totals.iter().skip(1).take_while(|&&total| space.affords(total)).count());
+            let totals = space.cheapest(kept_cost, space.free());
+            let n_affordable = totals.iter().skip(1).take_while(|&&total| space.affords(total)).count();
+            space.size = size.min(space.keep.len() + n_affordable);
         }
         Ok(space)
     }
@@ -114,6 +107,25 @@ impl Space {
         }
         members.sort_unstable();
         members
+    }
+
+    /// Takes out of `set` the first `count` of `order` that may leave, and returns them.
+    pub(super) fn take_out(&self, set: &mut Vec<Id>, order: impl Iterator<Item = Id>, count: usize) -> Vec<Id> {
+        if !self.budget.is_finite() {
+            let leaving: Vec<Id> = order.filter(|id| !self.keep.contains(id)).take(count).collect();
+            let gone: foldhash::HashSet<&Id> = leaving.iter().collect();
+            set.retain(|id| !gone.contains(id));
+            return leaving;
+        }
+        // Under a budget, each removal changes which others are allowed.
+        let mut leaving = Vec::new();
+        for id in order {
+            if leaving.len() < count && self.can_leave(set).contains(&id) {
+                Move::Remove(id).apply_to(set);
+                leaving.push(id);
+            }
+        }
+        leaving
     }
 
     /// The size at which a search that starts from all features ends.

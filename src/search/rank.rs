@@ -2,7 +2,7 @@
 
 use super::{About, Change, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
 use crate::criterion::{Detail, Id, Move, Need, Weights};
-use crate::stats::{best_first, tail};
+use crate::stats::{beats, best_first, tail};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -29,21 +29,17 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     } else {
         let mut cursor = criterion.cursor(&[])?;
         let keys = cursor.probe(&all.iter().copied().map(Move::Add).collect::<Vec<_>>(), Need::All)?;
-        let details = all
-            .iter()
-            .map(|&id| cursor.describe(Move::Add(id)).unwrap_or_else(|| criterion.describe(&[id], keys[id])))
-            .collect();
+        let describe = |id: Id| cursor.describe(Move::Add(id)).unwrap_or_else(|| criterion.describe(&[id], keys[id]));
+        let details = all.iter().copied().map(describe).collect();
         (keys, details)
     };
     let mut order = best_first(&keys);
-    // Whatever cuts the list must find its columns at the top, and a key may order them otherwise than it does.
+    // A rule keeps the top of the list, so the columns that pass it go first, even where their keys are lower.
     let passes = match space.rule {
         Rule::Alpha(alpha) => {
             tail::discoveries(&details.iter().map(|detail| detail.ln_p.unwrap_or(0.0)).collect::<Vec<_>>(), alpha)
         }
-        Rule::Score(least) | Rule::Gain(least) => {
-            details.iter().map(|detail| !crate::stats::beats(least, detail.score)).collect()
-        }
+        Rule::Score(least) | Rule::Gain(least) => details.iter().map(|detail| !beats(least, detail.score)).collect(),
         _ => vec![true; all.len()],
     };
     order.sort_by_key(|&id| (!space.keep.contains(&id), !passes[id]));
@@ -59,12 +55,7 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         order = chosen;
     }
     for id in order {
-        trace.push(
-            space,
-            Change::Move(Move::Add(id)),
-            details[id],
-            space.keep.contains(&id).then_some(Note { reason: "keep", kept: None }),
-        );
+        trace.push(space, Change::Move(Move::Add(id)), details[id], space.keep.contains(&id).then_some(Note::KEEP));
     }
     Ok(())
 }

@@ -4,21 +4,20 @@ use super::{Change, Note, Problem, Rule, Trace};
 use crate::criterion::{BoxedCursor, Family, Id, Move, Need};
 use crate::diagnostic::refuse;
 use crate::stats::random::derive;
-use crate::stats::{beats, best_first};
+use crate::stats::{beats, best_first, finite};
 use anyhow::Result;
 use foldhash::HashMap;
 
-/// How many steps without a new best end a wrapper's path, where a rule will choose a size on it.
+/// A wrapper's path ends after this many steps without a new best, as each further step fits a model per candidate.
 const PATIENCE: usize = 10;
+/// Every step from the full set tries every member, so the work grows with the square of this.
+const WIDEST_FULL: usize = 500;
 
 /// The scores of the subsets met so far, by a key that one XOR updates.
-#[derive(Default)]
-pub struct Memo(pub HashMap<u128, f64>);
+pub type ScoreCache = HashMap<u128, f64>;
 
-impl Memo {
-    pub fn key(set: &[Id]) -> u128 {
-        set.iter().fold(0, |key, &id| key ^ (u128::from(derive(1, id as u64)) << 64 | u128::from(derive(2, id as u64))))
-    }
+pub fn subset_key(set: &[Id]) -> u128 {
+    set.iter().fold(0, |key, &id| key ^ (u128::from(derive(1, id as u64)) << 64 | u128::from(derive(2, id as u64))))
 }
 
 pub struct Stepper<'a> {
@@ -28,21 +27,21 @@ pub struct Stepper<'a> {
     pub set: Vec<Id>,
     is_inside: Vec<bool>,
     /// Only for searches that can meet a subset again.
-    pub memo: Option<Memo>,
+    pub cache: Option<ScoreCache>,
 }
 
 impl<'a> Stepper<'a> {
     /// Starts from nothing, and adds the kept features as the first steps.
-    pub fn from_empty(problem: &'a Problem<'a>, trace: &'a mut Trace, remembers: bool) -> Result<Self> {
-        let mut stepper = Self::new(problem, trace, Vec::new(), remembers)?;
+    pub fn from_empty(problem: &'a Problem<'a>, trace: &'a mut Trace, caches: bool) -> Result<Self> {
+        let mut stepper = Self::new(problem, trace, Vec::new(), caches)?;
         for &id in &problem.space.keep {
             let value = stepper.values(&[Move::Add(id)], Need::All)?[0];
-            stepper.record(Move::Add(id), value, Some(Note { reason: "keep", kept: None }))?;
+            stepper.record(Move::Add(id), value, Some(Note::KEEP))?;
         }
         Ok(stepper)
     }
 
-    pub fn from_full(problem: &'a Problem<'a>, trace: &'a mut Trace, remembers: bool) -> Result<Self> {
+    pub fn from_full(problem: &'a Problem<'a>, trace: &'a mut Trace, caches: bool) -> Result<Self> {
         let n_features = problem.space.n_features;
         if n_features > problem.spec.widest {
             refuse!(
@@ -51,29 +50,40 @@ impl<'a> Stepper<'a> {
                 problem.spec.widest
             );
         }
-        Self::new(problem, trace, (0..n_features).collect(), remembers)
+        Self::new(problem, trace, (0..n_features).collect(), caches)
     }
 
-    fn new(problem: &'a Problem<'a>, trace: &'a mut Trace, set: Vec<Id>, remembers: bool) -> Result<Self> {
+    /// For the searches that step both ways, and so meet subsets again.
+    pub fn two_way(problem: &'a Problem<'a>, trace: &'a mut Trace, grows: bool) -> Result<Self> {
+        if grows {
+            return Self::from_empty(problem, trace, true);
+        }
+        if problem.space.n_features > WIDEST_FULL {
+            refuse!(
+                "starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
+                problem.space.n_features
+            );
+        }
+        Self::from_full(problem, trace, true)
+    }
+
+    fn new(problem: &'a Problem<'a>, trace: &'a mut Trace, set: Vec<Id>, caches: bool) -> Result<Self> {
         trace.start.clone_from(&set);
         trace.start_score = trace.by_subset.then(|| problem.criterion.subset(&set)).transpose()?;
-        let memo =
-            trace.start_score.filter(|_| remembers).map(|score| Memo([(Memo::key(&set), score)].into_iter().collect()));
-        Ok(Self {
-            problem,
-            cursor: problem.criterion.cursor(&set)?,
-            is_inside: vec![!set.is_empty(); problem.space.n_features],
-            set,
-            memo,
-            trace,
-        })
+        let cache = match trace.start_score {
+            Some(score) if caches => Some(ScoreCache::from_iter([(subset_key(&set), score)])),
+            _ => None,
+        };
+        let cursor = problem.criterion.cursor(&set)?;
+        let is_inside = vec![!set.is_empty(); problem.space.n_features];
+        Ok(Self { problem, trace, cursor, set, is_inside, cache })
     }
 
     pub fn values(&mut self, moves: &[Move], need: Need) -> Result<Vec<f64>> {
         self.problem.control.check()?;
-        let Some(Memo(known)) = &mut self.memo else { return self.cursor.probe(moves, need) };
-        let here = Memo::key(&self.set);
-        let key = |step: &Move| here ^ Memo::key(&[step.id()]);
+        let Some(known) = &mut self.cache else { return self.cursor.probe(moves, need) };
+        let here = subset_key(&self.set);
+        let key = |step: &Move| here ^ subset_key(&[step.id()]);
         let unknown: Vec<Move> = moves.iter().copied().filter(|step| !known.contains_key(&key(step))).collect();
         known.extend(unknown.iter().map(key).zip(self.cursor.probe(&unknown, Need::All)?));
         Ok(moves.iter().map(|step| known[&key(step)]).collect())
@@ -85,11 +95,8 @@ impl<'a> Stepper<'a> {
         if !adding {
             return space.can_leave(&self.set).into_iter().rev().map(Move::Remove).collect();
         }
-        space
-            .can_join(&self.set, (0..space.n_features).filter(|&id| !self.is_inside[id]).collect())
-            .into_iter()
-            .map(Move::Add)
-            .collect()
+        let outside = (0..space.n_features).filter(|&id| !self.is_inside[id]).collect();
+        space.can_join(&self.set, outside).into_iter().map(Move::Add).collect()
     }
 
     pub fn best_move(&mut self, adding: bool) -> Result<Option<(Move, f64)>> {
@@ -97,29 +104,29 @@ impl<'a> Stepper<'a> {
         let values = self.values(&moves, Need::Best)?;
         let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let tied: Vec<usize> = (0..moves.len()).filter(|&at| !beats(top, values[at])).collect();
-        let second: Vec<f64> =
+        let tiebreaks: Vec<f64> =
             tied.iter().map(|&at| if tied.len() > 1 { self.cursor.tiebreak(moves[at]) } else { 0.0 }).collect();
-        Ok(best_first(&second).first().map(|&winner| (moves[tied[winner]], values[tied[winner]])))
+        Ok(best_first(&tiebreaks).first().map(|&winner| (moves[tied[winner]], values[tied[winner]])))
     }
 
     /// The addition that gains most for its cost, if any gains.
-    pub fn best_bargain(&mut self) -> Result<Option<(Move, f64)>> {
+    pub fn best_gain_per_cost(&mut self) -> Result<Option<(Move, f64)>> {
         let moves = self.moves(true);
-        let (values, before) = (self.values(&moves, Need::All)?, self.trace.score_after(self.trace.steps.len()));
-        let bargain = |(&step, &value): (&Move, &f64)| {
-            let gain = self.cursor.describe(step).map_or_else(
-                || value - before.filter(|score| score.is_finite()).unwrap_or(0.0),
-                |detail| detail.worth(),
-            );
-            crate::stats::finite(gain / self.problem.space.cost_of(step.id()))
+        let values = self.values(&moves, Need::All)?;
+        let before = self.trace.score_after(self.trace.steps.len()).filter(|score| score.is_finite()).unwrap_or(0.0);
+        let gain_per_cost = |(&step, &value): (&Move, &f64)| {
+            let gain = self.cursor.describe(step).map_or(value - before, |detail| detail.worth());
+            finite(gain / self.problem.space.cost_of(step.id()))
         };
-        let bargains: Vec<f64> = moves.iter().zip(&values).map(bargain).collect();
-        Ok(best_first(&bargains).first().filter(|&&best| bargains[best] > 0.0).map(|&best| (moves[best], values[best])))
+        let ratios: Vec<f64> = moves.iter().zip(&values).map(gain_per_cost).collect();
+        Ok(best_first(&ratios).first().filter(|&&best| ratios[best] > 0.0).map(|&best| (moves[best], values[best])))
     }
 
     /// Takes the best move, if there is any.
     pub fn step(&mut self, adding: bool) -> Result<bool> {
-        self.best_move(adding)?.map(|(step, value)| self.take(step, value)).transpose().map(|taken| taken.is_some())
+        let Some((step, value)) = self.best_move(adding)? else { return Ok(false) };
+        self.take(step, value)?;
+        Ok(true)
     }
 
     pub fn take(&mut self, step: Move, value: f64) -> Result<()> {
@@ -136,28 +143,23 @@ impl<'a> Stepper<'a> {
         self.cursor.apply(step)
     }
 
-    /// Removes the `count` least useful members on one probe. Subset scores are all that of what then remains.
+    /// Removes the `count` least useful members on one probe.
+    /// If scores are of subsets, each step gets that of what remains.
     pub fn remove_many(&mut self, count: usize) -> Result<()> {
         let moves = self.moves(false);
         let values = self.values(&moves, Need::All)?;
-        let leaving = super::backward::take_out(
-            self.problem.space,
-            &mut self.set,
-            best_first(&values).into_iter().map(|at| moves[at].id()),
-            count,
-        );
-        let shared = self
-            .trace
-            .by_subset
-            .then(|| anyhow::Ok(self.problem.criterion.describe(&self.set, self.problem.criterion.subset(&self.set)?)))
-            .transpose()?;
+        let order = best_first(&values).into_iter().map(|at| moves[at].id());
+        let leaving = self.problem.space.take_out(&mut self.set, order, count);
+        let criterion = self.problem.criterion;
+        let remaining =
+            if self.trace.by_subset { Some(criterion.describe(&self.set, criterion.subset(&self.set)?)) } else { None };
         for id in leaving {
             self.is_inside[id] = false;
-            let detail = shared.or_else(|| self.cursor.describe(Move::Remove(id))).unwrap_or_default();
+            let detail = remaining.or_else(|| self.cursor.describe(Move::Remove(id))).unwrap_or_default();
             self.trace.push(self.problem.space, Change::Move(Move::Remove(id)), detail, None);
             self.problem.control.advance(1);
         }
-        self.cursor = self.problem.criterion.cursor(&self.set)?;
+        self.cursor = criterion.cursor(&self.set)?;
         Ok(())
     }
 
@@ -167,9 +169,8 @@ impl<'a> Stepper<'a> {
         let may_stall = matches!(self.problem.spec.family, Family::Wrapper | Family::External) && !trace.shrinks();
         if may_stall && matches!(space.rule, Rule::Cv | Rule::Best | Rule::Peak) {
             let scores: Vec<f64> = trace.steps.iter().map(|step| step.detail.score).collect();
-            return best_first(&scores)
-                .first()
-                .is_some_and(|&best| self.set.len() >= trace.steps[best].size + PATIENCE);
+            let Some(&best) = best_first(&scores).first() else { return false };
+            return self.set.len() >= trace.steps[best].size + PATIENCE;
         }
         space.rule.threshold_size(trace, space).is_some()
     }

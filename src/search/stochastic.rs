@@ -1,6 +1,6 @@
 //! What the stochastic searches share: a budget of evaluations, a first subset, and a random neighbour of one.
 
-use super::stepper::{Memo, Stepper};
+use super::stepper::{ScoreCache, Stepper, subset_key};
 use super::{Change, Param, Problem, Trace, ValueKind};
 use crate::criterion::Id;
 use crate::stats::beats;
@@ -16,14 +16,23 @@ pub const EVALUATIONS: Param = Param {
     help: "Score at most N subsets [default: 300 to 10,000, by what one costs, after a greedy start]",
 };
 
+/// The default budget is what fits in two seconds, in the nanoseconds of [`Problem::effort`].
+const DEFAULT_WORK: f64 = 2e9;
+/// A parallel task gets at least this many nanoseconds of work, to outweigh the cost of handing it out.
+const LEAST_TASK_WORK: f64 = 2e4;
+/// This many requests count as one evaluation even if all were cached, so that a small space ends the search.
+const REQUESTS_PER_EVALUATION: usize = 8;
+/// How often a neighbour swaps two members, which lets the search leave an optimum of single swaps.
+const DOUBLE_SWAP_RATE: f64 = 0.25;
+
 pub struct Explorer<'a> {
     problem: &'a Problem<'a>,
     trace: &'a mut Trace,
     pub random: Random,
-    memo: Memo,
+    cache: ScoreCache,
     budget: usize,
     spent: usize,
-    /// Subsets asked for, known or not. It ends the search once a small space is used up.
+    /// Subsets asked for, known or not.
     asked: usize,
     best: f64,
 }
@@ -32,18 +41,13 @@ impl<'a> Explorer<'a> {
     /// Also returns a subset of the wanted size to start from: the greedy one, where the budget allows.
     pub fn start(problem: &'a Problem<'a>, trace: &'a mut Trace) -> Result<(Self, Vec<Id>)> {
         let (space, given) = (problem.space, problem.params.count(&EVALUATIONS));
-        let budget = given.unwrap_or(((2e9 / (problem.effort * problem.runs)) as usize).clamp(300, 10_000));
-        trace.automatic.extend(given.is_none().then(|| ("evaluations", budget.into())));
-        let mut explorer = Self {
-            problem,
-            trace,
-            random: seeded(problem.seed, 1),
-            memo: Memo::default(),
-            budget,
-            spent: 0,
-            asked: 0,
-            best: f64::NEG_INFINITY,
-        };
+        let budget = given.unwrap_or(((DEFAULT_WORK / (problem.effort * problem.runs)) as usize).clamp(300, 10_000));
+        if given.is_none() {
+            trace.automatic.push(("evaluations", budget.into()));
+        }
+        let random = seeded(problem.seed, 1);
+        let cache = ScoreCache::default();
+        let mut explorer = Self { problem, trace, random, cache, budget, spent: 0, asked: 0, best: f64::NEG_INFINITY };
         let mut first = space.keep.clone();
         if given.is_none_or(|budget| 2 * space.n_features * space.size <= budget) {
             let mut steps = Trace { by_subset: true, ..Trace::default() };
@@ -51,8 +55,9 @@ impl<'a> Explorer<'a> {
             while greedy.set.len() < space.size && greedy.step(true)? {
                 explorer.record(greedy.set.clone(), greedy.trace.steps[greedy.set.len() - 1].detail.score);
             }
-            (first, explorer.memo) = (greedy.set, greedy.memo.unwrap_or_default());
-            explorer.spent = if given.is_some() { explorer.memo.0.len() } else { 0 };
+            first = greedy.set;
+            explorer.cache = greedy.cache.unwrap_or_default();
+            explorer.spent = if given.is_some() { explorer.cache.len() } else { 0 };
             explorer.best = explorer.trace.steps.last().map_or(f64::NEG_INFINITY, |last| last.detail.score);
         }
         problem.control.begin("searching", budget);
@@ -68,11 +73,11 @@ impl<'a> Explorer<'a> {
 
     /// How much of the budget is gone, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        (self.spent.max(self.asked / 8) as f64 / self.budget as f64).min(1.0)
+        (self.spent.max(self.asked / REQUESTS_PER_EVALUATION) as f64 / self.budget as f64).min(1.0)
     }
 
     pub fn is_known(&self, set: &[Id]) -> bool {
-        self.memo.0.contains_key(&Memo::key(set))
+        self.cache.contains_key(&subset_key(set))
     }
 
     /// Scores the new ones among `sets` on all cores. Those past the budget score minus infinity.
@@ -81,26 +86,24 @@ impl<'a> Explorer<'a> {
         let mut seen = foldhash::HashSet::default();
         let new: Vec<&Vec<Id>> = sets
             .iter()
-            .filter(|set| !self.is_known(set) && seen.insert(Memo::key(set)))
+            .filter(|set| !self.is_known(set) && seen.insert(subset_key(set)))
             .take(self.budget.saturating_sub(self.spent))
             .collect();
-        let at_a_time = (2e4 / self.problem.effort).ceil() as usize;
-        let scores: Vec<f64> = new
-            .par_iter()
-            .with_min_len(at_a_time)
-            .map(|set| self.problem.criterion.subset(set))
-            .collect::<Result<_>>()?;
-        (self.spent, self.asked) = (self.spent + new.len(), self.asked + sets.len());
+        let at_a_time = (LEAST_TASK_WORK / self.problem.effort).ceil() as usize;
+        let tasks = new.par_iter().with_min_len(at_a_time);
+        let scores: Vec<f64> = tasks.map(|set| self.problem.criterion.subset(set)).collect::<Result<_>>()?;
+        self.spent += new.len();
+        self.asked += sets.len();
         self.problem.control.advance(new.len());
         for (set, score) in new.into_iter().zip(scores) {
-            self.memo.0.insert(Memo::key(set), score);
+            self.cache.insert(subset_key(set), score);
             if !set.is_empty() && (beats(score, self.best) || self.trace.steps.is_empty()) {
                 self.best = score;
                 self.record(set.clone(), score);
             }
         }
         let scores: Vec<f64> =
-            sets.iter().map(|set| self.memo.0.get(&Memo::key(set)).copied().unwrap_or(f64::NEG_INFINITY)).collect();
+            sets.iter().map(|set| self.cache.get(&subset_key(set)).copied().unwrap_or(f64::NEG_INFINITY)).collect();
         if self.trace.steps.is_empty() && !sets[0].is_empty() {
             self.record(sets[0].clone(), scores[0]);
         }
@@ -122,7 +125,9 @@ impl<'a> Explorer<'a> {
             }
             let drawn = self.draw(if pool.is_empty() { space.n_features } else { pool.len() });
             let id = pool.get(drawn).copied().unwrap_or(drawn);
-            set.extend((!set.contains(&id)).then_some(id));
+            if !set.contains(&id) {
+                set.push(id);
+            }
         }
         set
     }
@@ -135,7 +140,7 @@ impl<'a> Explorer<'a> {
     pub fn neighbour(&mut self, set: &[Id]) -> Vec<Id> {
         let keep = &self.problem.space.keep;
         let mut free: Vec<Id> = set.iter().copied().filter(|id| !keep.contains(id)).collect();
-        for _ in 0..free.len().min(1 + usize::from(self.random.random_bool(0.25))) {
+        for _ in 0..free.len().min(1 + usize::from(self.random.random_bool(DOUBLE_SWAP_RATE))) {
             let leaving = self.draw(free.len());
             free.swap_remove(leaving);
         }

@@ -1,6 +1,6 @@
 //! The steps of a search, from which the best subset of each size can be read back.
 
-use super::Space;
+use super::problem::Space;
 use crate::criterion::{Detail, Id, Move};
 use crate::stats::beats;
 use std::collections::BTreeMap;
@@ -17,6 +17,11 @@ pub struct Note {
     pub reason: &'static str,
     /// The feature that stands for a removed one.
     pub kept: Option<Id>,
+}
+
+impl Note {
+    /// The user asked for this feature.
+    pub const KEEP: Self = Self { reason: "keep", kept: None };
 }
 
 #[derive(Clone, Debug)]
@@ -43,15 +48,12 @@ pub struct Trace {
 
 impl Trace {
     pub fn push(&mut self, space: &Space, change: Change, detail: Detail, note: Option<Note>) {
-        let (size, cost) = self
-            .steps
-            .last()
-            .map_or_else(|| (self.start.len(), space.cost(&self.start)), |last| (last.size, last.cost));
+        let last = self.steps.last();
+        let size = last.map_or(self.start.len(), |last| last.size);
+        let cost = last.map_or_else(|| space.cost(&self.start), |last| last.cost);
         let (size, cost) = match &change {
-            Change::Move(step) => (
-                if step.is_add() { size + 1 } else { size - 1 },
-                (cost + step.signed(space.cost_of(step.id()))).max(0.0),
-            ),
+            Change::Move(Move::Add(id)) => (size + 1, cost + space.cost_of(*id)),
+            Change::Move(Move::Remove(id)) => (size - 1, (cost - space.cost_of(*id)).max(0.0)),
             Change::Subset(set) => (set.len(), space.cost(set)),
         };
         self.steps.push(Step { change, size, cost, detail, note });
@@ -90,14 +92,13 @@ impl Trace {
         let states = std::iter::once((self.start.len(), space.cost(&self.start)))
             .chain(self.steps.iter().map(|step| (step.size, step.cost)));
         let mut best = BTreeMap::new();
-        for (n_steps, (size, _)) in states
-            .enumerate()
-            .filter(|(_, (size, cost))| (space.keep.len()..=space.size).contains(size) && space.affords(*cost))
-        {
+        for (n_steps, (size, cost)) in states.enumerate() {
+            if !(space.keep.len()..=space.size).contains(&size) || !space.affords(cost) {
+                continue;
+            }
             let known = best.entry(size).or_insert(n_steps);
-            if !self.by_subset
-                || self.score_after(n_steps).zip(self.score_after(*known)).is_some_and(|(new, old)| beats(new, old))
-            {
+            let scores = self.score_after(n_steps).zip(self.score_after(*known));
+            if !self.by_subset || scores.is_some_and(|(new, old)| beats(new, old)) {
                 *known = n_steps;
             }
         }
