@@ -4,7 +4,7 @@ use super::{BoxedCursor, Criterion, Cursor, Detail, Doc, Family, Id, Move, Need,
 use crate::control::Control;
 use crate::prepare::bins::Codes;
 use crate::prepare::{View, codes};
-use crate::stats::entropy::{Chance, Estimator, bits, n_ln_n_table, total_entropy};
+use crate::stats::entropy::{Chance, Estimator, bits, bits_per_nat, n_ln_n_table, total_entropy};
 use crate::stats::random::derive;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -101,7 +101,7 @@ impl Cmi {
                 n_cells += usize::from(size > 0);
             }
         }
-        let per_bit = 1.0 / (self.classes.len() as f64 * std::f64::consts::LN_2);
+        let per_bit = bits_per_nat(self.classes.len());
         let raw = bits(information * per_bit);
         let score = raw - self.chance.as_ref().map_or(0.0, |chance| chance.leading(n_cells) + rest) * per_bit;
         (if score.abs() < 1e-11 { 0.0 } else { score }, raw)

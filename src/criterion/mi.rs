@@ -3,7 +3,7 @@
 use super::engine::column::{Columnwise, Scored};
 use super::{Criterion, Detail, Doc, Spec, Tuning};
 use crate::prepare::View;
-use crate::stats::entropy::{Chance, Estimator, GTest, bits, n_ln_n_table};
+use crate::stats::entropy::{Chance, Estimator, GTest, bits, bits_per_nat, n_ln_n_table};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -25,7 +25,7 @@ pub const SPEC: Spec = Spec {
 pub fn build(view: &mut View, tuning: &Tuning, scoring: Estimator) -> Result<Box<dyn Criterion>> {
     let binner = Tuning { estimator: Some(scoring), ..tuning.clone() }.binner(view);
     let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
-    let per_bit = 1.0 / (view.n_rows() as f64 * std::f64::consts::LN_2);
+    let per_bit = bits_per_nat(view.n_rows());
     let scores = view.reduce(|parts| {
         let (codes, mut test) = (binner.codes(&parts), GTest::default());
         test.add(&codes.table(&binner.strata), codes.levels, &chance);

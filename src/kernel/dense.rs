@@ -1,6 +1,6 @@
 //! Loops over one or two columns of numbers. NaN is a missing cell.
 
-use super::Isa;
+use super::isa::{Isa, vectorised};
 
 /// Independent running values, enough to hide the latency of an addition.
 const STRIDE: usize = 16;
@@ -70,178 +70,137 @@ fn or_zero(value: f64) -> f64 {
     if value.is_nan() { 0.0 } else { value }
 }
 
-/// Adding this rounds a small non-negative number into the low bits, where a cast would not vectorise.
+/// Adding 2⁵² leaves a small non-negative number, rounded, in the low bits. Unlike a cast, that vectorises.
 const ROUNDER: f64 = (1u64 << 52) as f64;
 
 impl Isa {
     pub fn extent(self, values: &[f64]) -> Extent {
-        self.run(
-            #[inline(always)]
-            move |_| Extent {
-                min: join(fold_lanes(values, f64::NAN, f64::INFINITY, lesser), lesser),
-                max: join(fold_lanes(values, f64::NAN, f64::NEG_INFINITY, greater), greater),
-                present: values.iter().map(|value| usize::from(!value.is_nan())).sum(),
-            },
-        )
+        vectorised!(self, |_| Extent {
+            min: join(fold_lanes(values, f64::NAN, f64::INFINITY, lesser), lesser),
+            max: join(fold_lanes(values, f64::NAN, f64::NEG_INFINITY, greater), greater),
+            present: values.iter().map(|value| usize::from(!value.is_nan())).sum(),
+        })
     }
 
     pub fn any_infinite(self, values: &[f64]) -> bool {
-        self.run(
-            #[inline(always)]
-            move |_| values.iter().fold(false, |any, value| any | value.is_infinite()),
-        )
+        vectorised!(self, |_| values.iter().fold(false, |any, value| any | value.is_infinite()))
     }
 
     /// The smallest value above `floor`, or infinity.
     pub fn next_above(self, values: &[f64], floor: f64) -> f64 {
         let step = move |least, value| lesser(least, if value > floor { value } else { f64::INFINITY });
-        self.run(
-            #[inline(always)]
-            move |_| join(fold_lanes(values, f64::NAN, f64::INFINITY, step), lesser),
-        )
+        vectorised!(self, |_| join(fold_lanes(values, f64::NAN, f64::INFINITY, step), lesser))
     }
 
     /// The count, sum and sum of squares of `(value - centre) * scale` over the cells that are not missing.
     pub fn moments(self, values: &[f64], centre: f64, scale: f64) -> (usize, f64, f64) {
         let scaled = move |value: f64| or_zero((value - centre) * scale);
-        self.run(
-            #[inline(always)]
-            move |_| {
-                let sum = fold_lanes(values, f64::NAN, 0.0, |sum, value| sum + scaled(value));
-                let squares = fold_lanes(values, f64::NAN, 0.0, |sum, value| sum + scaled(value) * scaled(value));
-                let present = values.iter().map(|value| usize::from(!value.is_nan())).sum();
-                (present, join(sum, |a, b| a + b), join(squares, |a, b| a + b))
-            },
-        )
+        vectorised!(self, |_| {
+            let sum = fold_lanes(values, f64::NAN, 0.0, |sum, value| sum + scaled(value));
+            let squares = fold_lanes(values, f64::NAN, 0.0, |sum, value| sum + scaled(value) * scaled(value));
+            let present = values.iter().map(|value| usize::from(!value.is_nan())).sum();
+            (present, join(sum, |a, b| a + b), join(squares, |a, b| a + b))
+        })
     }
 
     /// Replaces each value by `((value - centre) * scale - mean) * spread`, and each missing cell by 0.
     pub fn rescale(self, values: &mut [f64], centre: f64, scale: f64, mean: f64, spread: f64) {
-        self.run(
-            #[inline(always)]
-            move |_| {
-                for value in values {
-                    *value = or_zero(((*value - centre) * scale - mean) * spread);
-                }
-            },
-        );
+        vectorised!(self, |_| {
+            for value in values {
+                *value = or_zero(((*value - centre) * scale - mean) * spread);
+            }
+        });
     }
 
     /// A hash under which exact copies of a column agree.
     pub fn fingerprint(self, values: &[f64]) -> u64 {
         let mix = |hash: u64, bits: u64| (hash ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
-        self.run(
-            #[inline(always)]
-            move |_| fold_lanes(values, 0.0, 1, |hash, value| mix(hash, value.to_bits())).into_iter().fold(0, mix),
-        )
+        let add_value = move |hash: u64, value: f64| mix(hash, value.to_bits());
+        vectorised!(self, |_| fold_lanes(values, 0.0, 1, add_value).into_iter().fold(0, mix))
     }
 
     /// How many of `cuts` each value exceeds; `missing` for a missing cell.
     pub fn bin_codes(self, values: &[f64], cuts: &[f64], missing: u8) -> Vec<u8> {
-        self.run(
-            #[inline(always)]
-            move |_| {
-                let mut codes = vec![0; values.len()];
-                // A stretch stays in the first-level cache across all the cuts.
-                for (codes, values) in codes.chunks_mut(1024).zip(values.chunks(1024)) {
+        vectorised!(self, |_| {
+            let mut codes = vec![0; values.len()];
+            // A chunk of 8 KiB stays in the first-level cache across all the cuts.
+            for (codes, values) in codes.chunks_mut(1024).zip(values.chunks(1024)) {
+                for (code, value) in codes.iter_mut().zip(values) {
+                    *code = if value.is_nan() { missing } else { 0 };
+                }
+                for &cut in cuts {
                     for (code, value) in codes.iter_mut().zip(values) {
-                        *code = if value.is_nan() { missing } else { 0 };
-                    }
-                    for &cut in cuts {
-                        for (code, value) in codes.iter_mut().zip(values) {
-                            *code += u8::from(*value > cut);
-                        }
+                        *code += u8::from(*value > cut);
                     }
                 }
-                codes
-            },
-        )
+            }
+            codes
+        })
     }
 
     /// Maps values in order onto `0..=top`, and missing cells to `top + 1`.
     pub fn buckets(self, values: &[f64], extent: &Extent, top: u32) -> Vec<u32> {
         let (middle, shrink, half) = (extent.middle(), extent.shrink(), f64::from(top) / 2.0);
-        self.run(
-            #[inline(always)]
-            move |_| {
-                let mut buckets = vec![0; values.len()];
-                for (bucket, value) in buckets.iter_mut().zip(values) {
-                    let place = greater(0.0, lesser(2.0, (value - middle) * shrink + 1.0)) * half;
-                    *bucket = if value.is_nan() { top + 1 } else { (place + ROUNDER).to_bits() as u32 };
-                }
-                buckets
-            },
-        )
+        vectorised!(self, |_| {
+            let mut buckets = vec![0; values.len()];
+            for (bucket, value) in buckets.iter_mut().zip(values) {
+                let place = greater(0.0, lesser(2.0, (value - middle) * shrink + 1.0)) * half;
+                *bucket = if value.is_nan() { top + 1 } else { (place + ROUNDER).to_bits() as u32 };
+            }
+            buckets
+        })
     }
 
     pub fn sum(self, values: &[f64]) -> f64 {
-        self.run(
-            #[inline(always)]
-            move |_| join(fold_lanes(values, 0.0, 0.0, |sum, value| sum + value), |a, b| a + b),
-        )
+        vectorised!(self, |_| join(fold_lanes(values, 0.0, 0.0, |sum, value| sum + value), |a, b| a + b))
     }
 
     /// Sets `product` to a symmetric matrix times `vector`.
     pub fn multiply(self, matrix: &[f64], vector: &[f64], product: &mut Vec<f64>) {
         product.clear();
         product.resize(vector.len(), 0.0);
-        self.run(
-            #[inline(always)]
-            move |_| {
-                for (row, factor) in matrix.chunks_exact(vector.len().max(1)).zip(vector) {
-                    for (sum, entry) in product.iter_mut().zip(row) {
-                        *sum += factor * entry;
-                    }
+        vectorised!(self, |_| {
+            for (row, factor) in matrix.chunks_exact(vector.len().max(1)).zip(vector) {
+                for (sum, entry) in product.iter_mut().zip(row) {
+                    *sum += factor * entry;
                 }
-            },
-        );
+            }
+        });
     }
 
     pub fn dot(self, a: &[f64], b: &[f64]) -> f64 {
-        self.run(
-            #[inline(always)]
-            move |_| dot_lanes::<f64, STRIDE>(a, b),
-        )
+        vectorised!(self, |_| dot_lanes::<f64, STRIDE>(a, b))
     }
 
-    /// Sums in stretches, so that single precision does not lose a long column's small terms.
+    /// Sums in chunks, so that single precision does not lose a long column's small terms.
     pub fn dot_f32(self, a: &[f32], b: &[f32]) -> f64 {
-        self.run(
-            #[inline(always)]
-            move |_| {
-                let mut sum = 0.0;
-                for (a, b) in a.chunks(2048).zip(b.chunks(2048)) {
-                    sum += f64::from(dot_lanes::<f32, 32>(a, b));
-                }
-                sum
-            },
-        )
+        vectorised!(self, |_| {
+            let mut sum = 0.0;
+            for (a, b) in a.chunks(2048).zip(b.chunks(2048)) {
+                sum += f64::from(dot_lanes::<f32, 32>(a, b));
+            }
+            sum
+        })
     }
 
     /// `sum += factor * values`.
     pub fn add_scaled(self, sum: &mut [f64], factor: f64, values: &[f64]) {
-        self.run(
-            #[inline(always)]
-            move |_| {
-                for (sum, value) in sum.iter_mut().zip(values) {
-                    *sum += factor * value;
-                }
-            },
-        );
+        vectorised!(self, |_| {
+            for (sum, value) in sum.iter_mut().zip(values) {
+                *sum += factor * value;
+            }
+        });
     }
 
     /// `matrix += factor * vector * vectorᵀ`, for a square matrix.
     pub fn add_outer(self, matrix: &mut [f64], factor: f64, vector: &[f64]) {
-        self.run(
-            #[inline(always)]
-            move |_| {
-                for (row, outer) in matrix.chunks_exact_mut(vector.len().max(1)).zip(vector) {
-                    for (cell, inner) in row.iter_mut().zip(vector) {
-                        *cell += factor * (outer * inner);
-                    }
+        vectorised!(self, |_| {
+            for (row, outer) in matrix.chunks_exact_mut(vector.len().max(1)).zip(vector) {
+                for (cell, inner) in row.iter_mut().zip(vector) {
+                    *cell += factor * (outer * inner);
                 }
-            },
-        );
+            }
+        });
     }
 }
 

@@ -49,8 +49,22 @@ form!(run_avx512, has_avx512, Level::Avx512,
 #[cfg(target_arch = "x86_64")]
 form!(run_avx2, has_avx2, Level::Avx2, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 
+/// Runs a kernel's body, compiled for the instruction set `$isa`.
+///
+/// The closure is inlined so that it gets that set's features, and so that the `match` in each primitive folds away.
+/// It is `move` because a value behind a reference cannot be loaded ahead of a branch, which stops vectorisation.
+macro_rules! vectorised {
+    ($isa:expr, |$inner:pat_param| $body:expr) => {
+        $isa.run(
+            #[inline(always)]
+            move |$inner| $body,
+        )
+    };
+}
+pub(super) use vectorised;
+
 impl Isa {
-    /// Every form that this CPU runs, widest first.
+    /// Every instruction set that this CPU runs, widest first.
     pub fn available() -> Vec<Self> {
         let levels = [
             #[cfg(target_arch = "x86_64")]
@@ -62,9 +76,7 @@ impl Isa {
         levels.into_iter().flatten().map(Self).collect()
     }
 
-    /// Runs `body`, compiled for this instruction set. It must be `#[inline(always)]`, and `move`: a value
-    /// behind a reference cannot be loaded ahead of a branch, which keeps a loop from vectorising.
-    /// Its argument is then a constant, so the `match` in each primitive folds away.
+    /// The dispatch behind [`vectorised`].
     #[inline(always)]
     pub(super) fn run<R>(self, body: impl FnOnce(Self) -> R) -> R {
         match self.0 {

@@ -1,6 +1,6 @@
 //! The vector loops. Each is written once and compiled for every instruction set; they know only slices.
 //!
-//! No loop here fuses a multiply with an add or reorders a sum, so every form gives the same bits.
+//! No loop here fuses a multiply with an add or reorders a sum, so every instruction set gives the same bits.
 
 mod count;
 mod dense;
@@ -11,7 +11,7 @@ mod wide;
 
 pub use count::{LANES, Lanes, PlaneBlock, PlaneSet};
 pub use dense::Extent;
-pub use distance::{Axis, AxisBlock, Near, nearly_sort, tie_limit};
+pub use distance::{Axis, AxisBlock, Near, nearly_sort, tie_limit, to_starts};
 pub use isa::{Isa, simd};
 pub use text::{Cell, PADDING};
 pub use wide::{WIDTH, Wide};

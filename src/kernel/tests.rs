@@ -1,4 +1,4 @@
-//! Every form of every kernel that this CPU has, against the naive loop.
+//! Every kernel under every instruction set that this CPU has, against the naive loop.
 
 use super::*;
 use crate::prepare::ranges;
@@ -6,13 +6,15 @@ use crate::stats::random::seeded;
 use crate::testing::awkward_columns;
 use rand::RngExt;
 
+/// Each case under each instruction set.
+fn on_every_isa<T: Clone>(cases: &[T]) -> impl Iterator<Item = (Isa, T)> {
+    Isa::available().into_iter().flat_map(move |isa| cases.iter().map(move |case| (isa, case.clone())))
+}
+
 #[test]
 fn joint_counts_equal_counting_row_by_row() {
     let mut random = seeded(2, 0);
-    for (isa, sizes) in Isa::available()
-        .into_iter()
-        .flat_map(|isa| [vec![1, 1], vec![63, 64, 65], vec![700, 3], vec![5; 9]].map(|sizes| (isa, sizes)))
-    {
+    for (isa, sizes) in on_every_isa(&[vec![1, 1], vec![63, 64, 65], vec![700, 3], vec![5; 9]]) {
         let (classes, words) = (ranges(sizes.clone()), ranges(sizes.iter().map(|size| size.div_ceil(64))));
         for (across, down) in [(1, 3), (2, 1), (3, 3), (5, 4), (10, 12)] {
             let mut column = |levels: usize| {
@@ -24,19 +26,14 @@ fn joint_counts_equal_counting_row_by_row() {
                 (0..own[0].len()).map(|word| Lanes(std::array::from_fn(|lane| own[lane][word]))).collect();
             let margins = isa.margins(&planes, across, &words.iter().cloned().zip(sizes.clone()).collect::<Vec<_>>());
             let mut partner_margins = vec![0; classes.len() * down];
-            partner_margins
-                .chunks_mut(down)
-                .zip(&classes)
-                .for_each(|(counts, rows)| isa.count_codes(&partner[rows.clone()], counts));
+            for (counts, rows) in partner_margins.chunks_mut(down).zip(&classes) {
+                isa.count_codes(&partner[rows.clone()], counts);
+            }
             let set =
                 PlaneSet { levels: down, planes: &isa.planes(&partner, down, &classes), margins: &partner_margins };
             let mut counts = vec![Lanes::default(); classes.len() * across * down];
-            isa.joint_counts(
-                &PlaneBlock { levels: across, planes: &planes, margins: &margins },
-                &set,
-                &words,
-                &mut counts,
-            );
+            let block = PlaneBlock { levels: across, planes: &planes, margins: &margins };
+            isa.joint_counts(&block, &set, &words, &mut counts);
 
             let mut expected = vec![Lanes::default(); counts.len()];
             for (class, rows) in classes.iter().enumerate() {
@@ -79,20 +76,14 @@ fn short_decimals_equal_the_standard_parser() {
 
 #[test]
 fn column_loops_equal_plain_iterators() {
-    for (isa, values) in
-        Isa::available().into_iter().flat_map(|isa| awkward_columns().into_iter().map(move |values| (isa, values)))
-    {
+    for (isa, values) in on_every_isa(&awkward_columns()) {
         let present: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
         let extent = isa.extent(&values);
-        let (min, max) = (
-            present.iter().copied().fold(f64::INFINITY, f64::min),
-            present.iter().copied().fold(f64::NEG_INFINITY, f64::max),
-        );
+        let min = present.iter().copied().fold(f64::INFINITY, f64::min);
+        let max = present.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         assert_eq!(extent, Extent { min, max, present: present.len() });
-        assert_eq!(
-            isa.next_above(&values, min),
-            present.iter().copied().filter(|&value| value > min).fold(f64::INFINITY, f64::min)
-        );
+        let second = present.iter().copied().filter(|&value| value > min).fold(f64::INFINITY, f64::min);
+        assert_eq!(isa.next_above(&values, min), second);
         let cuts = [min, extent.middle()];
         let code = |value: &f64| if value.is_nan() { 9 } else { cuts.iter().filter(|cut| value > cut).count() as u8 };
         assert_eq!(isa.bin_codes(&values, &cuts, 9), values.iter().map(code).collect::<Vec<u8>>());
@@ -102,14 +93,10 @@ fn column_loops_equal_plain_iterators() {
         assert_eq!(count, present.len());
         // The sums differ from these only in their order.
         assert!((sum - shrunk.iter().sum::<f64>()).abs() < 1e-9 && (sum - isa.sum(&shrunk)).abs() < 1e-9);
-        assert!(
-            (squares - shrunk.iter().map(|value| value * value).sum::<f64>()).abs() < 1e-9
-                && (squares - isa.dot(&shrunk, &shrunk)).abs() < 1e-9
-        );
-        assert_eq!(
-            (isa.fingerprint(&values), isa.dot(&shrunk, &shrunk)),
-            (simd().fingerprint(&values), simd().dot(&shrunk, &shrunk))
-        );
+        assert!((squares - shrunk.iter().map(|value| value * value).sum::<f64>()).abs() < 1e-9);
+        assert!((squares - isa.dot(&shrunk, &shrunk)).abs() < 1e-9);
+        assert_eq!(isa.fingerprint(&values), simd().fingerprint(&values));
+        assert_eq!(isa.dot(&shrunk, &shrunk), simd().dot(&shrunk, &shrunk));
     }
 }
 
@@ -123,22 +110,20 @@ fn naive_nearest(distances: &[f32], k: usize) -> Vec<u32> {
 #[test]
 fn both_neighbour_searches_equal_sorting_all_rows() {
     let mut random = seeded(4, 0);
-    for (isa, n_rows) in Isa::available().into_iter().flat_map(|isa| [2, 17, 33, 400].map(|n_rows| (isa, n_rows))) {
+    for (isa, n_rows) in on_every_isa(&[2, 17, 33, 400]) {
         for (k, grid) in [(1, 1e6), (5, 3.0), (40, 1e6)] {
             let mut draw = || (random.random::<f32>() * grid).floor() / grid;
             let values = (0..n_rows).map(|_| Wide(std::array::from_fn(|_| draw()))).collect();
-            let block = AxisBlock {
-                values,
-                caps: Wide(std::array::from_fn(|lane| if lane == 3 { 0.01 } else { f32::INFINITY })),
-            };
+            let caps = Wide(std::array::from_fn(|lane| if lane == 3 { 0.01 } else { f32::INFINITY }));
+            let block = AxisBlock { values, caps };
             let so_far: Vec<f32> =
                 (0..n_rows).map(|row| if row == 0 { f32::INFINITY } else { draw().powi(6) }).collect();
             let (mut order, mut neighbours, mut nearest) = (Vec::new(), Vec::new(), Vec::new());
             nearly_sort(&so_far, &mut order);
             isa.nearest_by_lane(&block, 0, &order, &mut vec![Wide::default(); k], &mut neighbours);
             for lane in 0..WIDTH {
-                let (axis, mut distances) =
-                    (block.values.iter().map(|values| values.0[lane]).collect::<Vec<f32>>(), so_far.clone());
+                let axis: Vec<f32> = block.values.iter().map(|values| values.0[lane]).collect();
+                let mut distances = so_far.clone();
                 isa.add_distances(&mut distances, &axis, axis[0], block.caps.0[lane]);
                 isa.nearest(&distances, k, &mut nearest);
                 let in_lane: Vec<u32> =
@@ -158,17 +143,11 @@ fn manhattan_distances_equal_their_sums() {
     let rows: Vec<Wide> = (0..7 * 3).map(|_| Wide(std::array::from_fn(|_| f32::from(random.random::<u8>())))).collect();
     for isa in Isa::available() {
         let mut distances = [[0.0; 7]; 4];
-        isa.manhattan(
-            std::array::from_fn(|anchor| &rows[3 * anchor..][..3]),
-            &rows,
-            &mut distances.each_mut().map(|row| &mut row[..]),
-        );
+        let anchors = std::array::from_fn(|anchor| &rows[3 * anchor..][..3]);
+        isa.manhattan(anchors, &rows, &mut distances.each_mut().map(|row| &mut row[..]));
         for (anchor, row) in (0..4).flat_map(|anchor| (0..7).map(move |row| (anchor, row))) {
-            let expected: f32 = (0..3 * WIDTH)
-                .map(|at| {
-                    (rows[3 * anchor + at / WIDTH].0[at % WIDTH] - rows[3 * row + at / WIDTH].0[at % WIDTH]).abs()
-                })
-                .sum();
+            let cell = |row: usize, at: usize| rows[3 * row + at / WIDTH].0[at % WIDTH];
+            let expected: f32 = (0..3 * WIDTH).map(|at| (cell(anchor, at) - cell(row, at)).abs()).sum();
             assert_eq!(distances[anchor][row], expected);
         }
     }

@@ -1,7 +1,7 @@
 //! How much of one variable's spread another accounts for: r, η and Cramér's V, with their tests.
 
 use super::entropy::{degrees_of_freedom, margins};
-use super::{ratio_or_zero, tail};
+use super::{ROUNDING_ERROR, finite, ratio_or_zero, tail};
 use crate::kernel::simd;
 use std::ops::Range;
 
@@ -58,13 +58,12 @@ pub struct Association {
 
 impl Association {
     /// Two columns of numbers, on the rows where `x` has a value. `y` has unit length and no gaps.
-    pub fn of_numbers(x: Vec<f64>, y: &[f64]) -> Self {
+    pub fn of_numbers(mut x: Vec<f64>, y: &[f64]) -> Self {
         let scaler = Scaler::fit(&x);
         if scaler.present < x.len() {
             let (x, y): (Vec<f64>, Vec<f64>) = x.iter().zip(y).filter(|(x, _)| !x.is_nan()).unzip();
             return Self::of_numbers(x, &unit_length(y));
         }
-        let mut x = x;
         scaler.apply(&mut x, 1.0);
         Self { correlation: simd().dot(&x, y).clamp(-1.0, 1.0), df: 1.0, n_rows: x.len() as f64, chi2: None }
     }
@@ -102,28 +101,26 @@ impl Association {
         Self { correlation, df: degrees_of_freedom(&rows, &columns), n_rows, chi2: Some(chi2) }
     }
 
-    /// What is left within rounding of nothing is nothing, so that a perfect column scores the same at any scale.
+    /// `1 − r²`. A residual below rounding error counts as zero, so a perfect column scores the same at any scale.
     fn unexplained(&self) -> f64 {
-        let rest = 1.0 - self.correlation * self.correlation;
-        if rest < 1e-13 { 0.0 } else { rest }
+        let residual = 1.0 - self.correlation * self.correlation;
+        if residual < ROUNDING_ERROR { 0.0 } else { residual }
     }
 
     fn df_error(&self) -> f64 {
         (self.n_rows - self.df - 1.0).max(0.0)
     }
 
-    /// The spread between groups over that within them.
+    /// The sum of squares between groups over that within them.
     pub fn fisher(&self) -> f64 {
-        super::finite(self.correlation.powi(2) / self.unexplained())
+        finite(self.correlation.powi(2) / self.unexplained())
     }
 
     /// The F statistic. Between categories it is chi-square over its degrees of freedom, which F tends to.
     pub fn f(&self) -> f64 {
         match self.chi2 {
             Some(chi2) => ratio_or_zero(chi2, self.df),
-            None => {
-                super::finite(self.correlation.powi(2) / self.unexplained() * ratio_or_zero(self.df_error(), self.df))
-            }
+            None => finite(self.correlation.powi(2) / self.unexplained() * ratio_or_zero(self.df_error(), self.df)),
         }
     }
 

@@ -19,10 +19,16 @@ pub fn n_ln_n(n: f64) -> f64 {
     if n > 0.0 { n * n.ln() } else { 0.0 }
 }
 
-/// An amount of information, with what is within rounding of nothing made exactly 0.
+/// The factor that turns a sum over `n_rows` rows, in nats, into bits per row.
+#[inline]
+pub fn bits_per_nat(n_rows: usize) -> f64 {
+    1.0 / (n_rows as f64 * std::f64::consts::LN_2)
+}
+
+/// Treats information below rounding error as zero.
 #[inline]
 pub fn bits(value: f64) -> f64 {
-    if value < 1e-13 { 0.0 } else { value }
+    if value < super::ROUNDING_ERROR { 0.0 } else { value }
 }
 
 /// `n ln n` for every count up to `n_rows`.
@@ -37,11 +43,11 @@ pub fn total_entropy(counts: &[u32]) -> f64 {
 }
 
 /// Where a class expects more rows of a cell than this, two terms of a series are within 0.002 nats.
-const THIN: f64 = 8.0;
-/// With [`THIN`] rows expected, no more than this many turn up.
+const SMALL_COUNT: f64 = 8.0;
+/// With [`SMALL_COUNT`] rows expected, no more than this many turn up.
 const SUPPORT: usize = 40;
 
-/// The information, in nats times rows, that a cell of each size shows about shuffled classes.
+/// The information, in nats times rows, that a cell of each size is expected to show when the classes are shuffled.
 #[derive(Clone, Debug, Default)]
 pub struct Chance {
     n_rows: f64,
@@ -61,7 +67,7 @@ impl Chance {
         }
         let n = n_rows as f64;
         let slope = (sizes.len() - 1) as f64 / 2.0 / (n - 1.0);
-        let mut rest = vec![0.0; n_rows.min((4.0 * THIN * n / sizes[0] as f64) as usize) + 2];
+        let mut rest = vec![0.0; n_rows.min((4.0 * SMALL_COUNT * n / sizes[0] as f64) as usize) + 2];
         let last = rest.len() - 1;
         rest[0] = -slope * n;
         for equal in sizes.chunk_by(|a, b| a == b) {
@@ -71,7 +77,7 @@ impl Chance {
             drawn[0] = 1.0;
             for (r, rest) in rest.iter_mut().enumerate().take(last).skip(1) {
                 let (cell, left) = (r as f64, (n - r as f64) / (n - 1.0));
-                let excess = if cell * p <= THIN || n_rows <= SUPPORT {
+                let excess = if cell * p <= SMALL_COUNT || n_rows <= SUPPORT {
                     let (top, per_row) = (r.min(SUPPORT).min(equal[0]), 1.0 / (n - cell + 1.0));
                     let mut expected = 0.0;
                     for k in (1..=top).rev() {
@@ -135,7 +141,7 @@ impl GTest {
         super::tail::ln_chi2(2.0 * self.information, self.df)
     }
 
-    /// Thin cells inflate G, so it is first scaled back to the mean that its degrees of freedom promise.
+    /// Small expected counts inflate G, so it is first rescaled to have its degrees of freedom as its mean.
     pub fn ln_p(&self) -> f64 {
         let inflation = super::ratio_or_zero(2.0 * self.expected, self.df).max(1.0);
         super::tail::ln_chi2(2.0 * self.information / inflation, self.df)

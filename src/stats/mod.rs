@@ -11,6 +11,9 @@ pub mod tail;
 /// Written in place of an infinite score, which JSON cannot hold.
 pub const HUGE: f64 = 1e300;
 
+/// What rounding can leave of a score near 1 that should be zero: a few hundred times the machine epsilon.
+const ROUNDING_ERROR: f64 = 1e-13;
+
 /// `value` with infinities capped, and NaN and negative zero made 0.
 pub fn finite(value: f64) -> f64 {
     if value.is_nan() { 0.0 } else { value.clamp(-HUGE, HUGE) + 0.0 }
@@ -18,7 +21,7 @@ pub fn finite(value: f64) -> f64 {
 
 /// How far below `score` another still ties with it.
 pub fn rounding(score: f64) -> f64 {
-    if score.is_finite() { 1e-10 * score.abs() + 1e-13 } else { 0.0 }
+    if score.is_finite() { 1e-10 * score.abs() + ROUNDING_ERROR } else { 0.0 }
 }
 
 /// Whether `a` is higher than `b` by more than rounding.
@@ -40,7 +43,7 @@ pub fn best_first(scores: &[f64]) -> Vec<usize> {
     order
 }
 
-/// `part / whole`, or 0 where there is no whole.
+/// `part / whole`, or 0 where `whole` is not positive.
 pub fn ratio_or_zero(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
 }

@@ -1,7 +1,8 @@
 //! Sorting a column, and its ranks.
 
-use crate::kernel::simd;
+use crate::kernel::{simd, to_starts};
 
+/// A pass then has 8 KiB of counters, which fit the first-level cache, and three passes cover 32 bits.
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
@@ -10,6 +11,7 @@ pub fn rising(values: &[f64]) -> Vec<u32> {
     let by_value = |a: &u32, b: &u32| values[*a as usize].total_cmp(&values[*b as usize]);
     let extent = simd().extent(values);
     // Two radix passes on a coarse key leave only short runs to comparisons, at a third of a full sort's cost.
+    // On a short column, summing the counters would cost more than a finer key saves.
     let bits = if values.len() < 1500 { 8 } else { DIGIT_BITS };
     let mask = (1 << bits) - 1;
     let keys = simd().buckets(values, &extent, (1 << (2 * bits)) - 2);
@@ -63,11 +65,6 @@ pub fn sort_by_top_half(keys: &mut Vec<u64>) {
         }
         std::mem::swap(keys, &mut spare);
     }
-}
-
-/// Turns each bucket's count into where the bucket starts.
-fn to_starts(counts: &mut [u32]) {
-    counts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
 }
 
 /// The rows of `order` in runs of equal value.

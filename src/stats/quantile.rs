@@ -3,13 +3,23 @@
 use crate::kernel::simd;
 use std::ops::Range;
 
-/// All the rows with one value, as a stretch of the column's total weight.
+/// All the rows with one value, as an interval of the column's total weight.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Run {
     value: f64,
     start: u64,
     end: u64,
 }
+
+/// Rows with one value, in a bucket that holds a quantile.
+struct Member {
+    value: f64,
+    bucket: u32,
+    weight: u64,
+}
+
+/// Each class's total weight: large, so that dividing it among rows loses little, with 20 bits left to sum classes.
+const CLASS_WEIGHT: u64 = 1 << 44;
 
 struct Histogram<'a> {
     values: &'a [f64],
@@ -24,7 +34,8 @@ impl<'a> Histogram<'a> {
     fn new(values: &'a [f64], classes: &[Range<usize>]) -> Self {
         let top = (values.len() / 2).clamp(8, 2000);
         let buckets = simd().buckets(values, &simd().extent(values), top as u32);
-        let classes: Vec<_> = classes.iter().map(|rows| (rows.clone(), (1 << 44) / rows.len().max(1) as u64)).collect();
+        let classes: Vec<_> =
+            classes.iter().map(|rows| (rows.clone(), CLASS_WEIGHT / rows.len().max(1) as u64)).collect();
         let mut ends = vec![0; top + 2];
         for (rows, weight) in &classes {
             for &bucket in &buckets[rows.clone()] {
@@ -32,10 +43,9 @@ impl<'a> Histogram<'a> {
             }
         }
         ends.pop();
-        ends.iter_mut().fold(0, |total, end| {
-            *end += total;
-            *end
-        });
+        for bucket in 1..ends.len() {
+            ends[bucket] += ends[bucket - 1];
+        }
         Self { values, classes, buckets, ends }
     }
 
@@ -48,34 +58,34 @@ impl<'a> Histogram<'a> {
         let holders: Vec<usize> = places.iter().map(|&place| self.ends.partition_point(|&end| end <= place)).collect();
         let mut wanted = vec![false; self.ends.len() + 1];
         holders.iter().for_each(|&bucket| wanted[bucket] = true);
-        let mut members: Vec<(f64, u32, u64)> = Vec::with_capacity(32);
+        let mut members: Vec<Member> = Vec::with_capacity(32);
         for (rows, weight) in &self.classes {
             for (&bucket, &value) in self.buckets[rows.clone()].iter().zip(&self.values[rows.clone()]) {
                 if wanted[bucket as usize] {
                     match members.last_mut() {
-                        Some(last) if last.0 == value => last.2 += weight,
-                        _ => members.push((value, bucket, *weight)),
+                        Some(last) if last.value == value => last.weight += weight,
+                        _ => members.push(Member { value, bucket, weight: *weight }),
                     }
                 }
             }
         }
-        members.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        members.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         let mut runs = Vec::with_capacity(places.len());
         let mut end = 0;
-        for equal in members.chunk_by(|a, b| a.0 == b.0) {
-            let start = end.max((equal[0].1 as usize).checked_sub(1).map_or(0, |before| self.ends[before]));
-            end = start + equal.iter().map(|member| member.2).sum::<u64>();
+        for equal in members.chunk_by(|a, b| a.value == b.value) {
+            let start = end.max((equal[0].bucket as usize).checked_sub(1).map_or(0, |before| self.ends[before]));
+            end = start + equal.iter().map(|member| member.weight).sum::<u64>();
             while places.get(runs.len()).is_some_and(|&place| place < end) {
-                runs.push(Run { value: equal[0].0, start, end });
+                runs.push(Run { value: equal[0].value, start, end });
             }
         }
         runs
     }
 }
 
-/// The places that divide `stretch` into `parts`.
-fn dividers(stretch: Range<u64>, parts: usize) -> impl Iterator<Item = u64> {
-    (1..parts as u64).map(move |part| stretch.start + (stretch.end - stretch.start) / parts as u64 * part)
+/// The places that divide `interval` into `parts`.
+fn dividers(interval: Range<u64>, parts: usize) -> impl Iterator<Item = u64> {
+    (1..parts as u64).map(move |part| interval.start + (interval.end - interval.start) / parts as u64 * part)
 }
 
 /// Cuts for at most `bins` bins of equal weight, where each class weighs the same. A bin holds the values above
@@ -89,7 +99,8 @@ pub fn balanced_cuts(values: &[f64], classes: &[Range<usize>], bins: usize) -> V
     let mut places: Vec<u64> = dividers(0..total, bins).collect();
     let mut runs = histogram.runs_at(&places);
     // Each edge is a weight and the cut that leaves that weight below it.
-    let (below, above) = (|run: &Run| (run.start, run.value.next_down()), |run: &Run| (run.end, run.value));
+    let below = |run: &Run| (run.start, run.value.next_down());
+    let above = |run: &Run| (run.end, run.value);
     let mut edges = Vec::with_capacity(bins);
 
     let mut heavy: Vec<Run> = runs.iter().copied().filter(|run| run.end - run.start > total / bins as u64).collect();
@@ -98,6 +109,7 @@ pub fn balanced_cuts(values: &[f64], classes: &[Range<usize>], bins: usize) -> V
         let starts = std::iter::once(0).chain(heavy.iter().map(|run| run.end));
         let gaps: Vec<Range<u64>> =
             starts.zip(heavy.iter().map(|run| run.start).chain([total])).map(|(a, b)| a..b).collect();
+        // The other bins go to the gaps in proportion to their weight, by the Sainte-Laguë method.
         let mut shares = vec![0; gaps.len()];
         for _ in heavy.len()..bins {
             let claim = |&gap: &usize| (gaps[gap].end - gaps[gap].start) / (2 * shares[gap] as u64 + 1);
@@ -109,21 +121,17 @@ pub fn balanced_cuts(values: &[f64], classes: &[Range<usize>], bins: usize) -> V
             edges.extend((index > 0 || shares[0] > 0).then(|| below(run)));
             edges.extend((shares[index + 1] > 0).then(|| above(run)));
         }
-        places = gaps
-            .into_iter()
-            .zip(shares)
-            .filter(|(gap, _)| !gap.is_empty())
-            .flat_map(|(gap, bins)| dividers(gap, bins))
-            .collect();
+        let filled = gaps.into_iter().zip(shares).filter(|(gap, _)| !gap.is_empty());
+        places = filled.flat_map(|(gap, bins)| dividers(gap, bins)).collect();
         runs = histogram.runs_at(&places);
     }
     for (run, place) in runs.iter().zip(places) {
         edges.push(if place - run.start < run.end - place { below(run) } else { above(run) });
     }
-    edges.retain(|edge| 0 < edge.0 && edge.0 < total);
-    edges.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-    edges.dedup_by_key(|edge| edge.0);
-    edges.into_iter().map(|edge| edge.1).collect()
+    edges.retain(|&(weight, _)| 0 < weight && weight < total);
+    edges.sort_unstable_by(|(_, a), (_, b)| a.total_cmp(b));
+    edges.dedup_by_key(|&mut (weight, _)| weight);
+    edges.into_iter().map(|(_, cut)| cut).collect()
 }
 
 #[cfg(test)]
@@ -147,14 +155,12 @@ mod tests {
                 };
                 histogram.classes.iter().map(of_class).sum()
             };
-            let places: Vec<u64> = dividers(0..histogram.total(), 7).filter(|_| histogram.total() > 0).collect();
+            let places: Vec<u64> = dividers(0..histogram.total(), 7).filter(|&at| at < histogram.total()).collect();
             let runs = histogram.runs_at(&places);
             assert_eq!(runs.len(), places.len());
             for (run, place) in runs.iter().zip(places) {
-                assert_eq!(
-                    (run.start, run.end),
-                    (weight(&|value| value < run.value), weight(&|value| value <= run.value))
-                );
+                assert_eq!(run.start, weight(&|value| value < run.value));
+                assert_eq!(run.end, weight(&|value| value <= run.value));
                 assert!((run.start..run.end).contains(&place));
             }
         }

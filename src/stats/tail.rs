@@ -5,7 +5,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 use statrs::function::beta::{checked_beta_reg, ln_beta};
 use statrs::function::gamma::{checked_gamma_ur, ln_gamma};
 
-/// statrs serves down to here; further out, the continued fractions below converge in a few terms.
+/// statrs gives the p-values down to this. For smaller ones the continued fractions below converge in a few terms.
 const SMALLEST: f64 = 1e-12;
 
 /// `b(0) + a(1) / (b(1) + a(2) / (b(2) + …))` by Lentz's method, with `term(n) = (a(n), b(n))`.
@@ -31,10 +31,8 @@ pub fn ln_chi2(statistic: f64, df: f64) -> f64 {
     match checked_gamma_ur(a, x) {
         Ok(p) if p > SMALLEST => p.ln().min(0.0),
         _ => {
-            a * x.ln()
-                - x
-                - ln_gamma(a)
-                - continued_fraction(x + 1.0 - a, |n| (n * (a - n), x + 1.0 - a + 2.0 * n)).ln()
+            let term = |n: f64| (n * (a - n), x + 1.0 - a + 2.0 * n);
+            a * x.ln() - x - ln_gamma(a) - continued_fraction(x + 1.0 - a, term).ln()
         }
     }
 }
@@ -61,7 +59,7 @@ pub fn ln_f(unexplained: f64, df: f64, df_error: f64) -> f64 {
     }
 }
 
-/// The limiting tail of the two-sample Kolmogorov-Smirnov statistic, which errs on the safe side for few rows.
+/// The limiting tail of the two-sample Kolmogorov-Smirnov statistic, which is conservative for few rows.
 pub fn ln_kolmogorov(distance: f64, n_a: f64, n_b: f64) -> f64 {
     let exponent = -2.0 * distance * distance * super::ratio_or_zero(n_a * n_b, n_a + n_b);
     if exponent > -0.05 {

@@ -8,11 +8,10 @@ use crate::criterion::{Criterion, Id, Tuning};
 use crate::kernel::{LANES, simd};
 use crate::prepare::View;
 use crate::prepare::planes::{self, Binned, Scratch};
-use crate::stats::entropy::{Chance, Estimator, bits, total_entropy};
+use crate::stats::entropy::{Chance, Estimator, bits, bits_per_nat, total_entropy};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::array::from_fn;
-use std::f64::consts::LN_2;
 
 pub struct Information {
     binned: Binned,
@@ -88,7 +87,7 @@ impl Information {
             expected = from_fn(|lane| expected[lane] + leading + rest[lane]);
         }
         let n_rows = self.binned.n_rows();
-        let per_bit = 1.0 / (n_rows as f64 * LN_2);
+        let per_bit = bits_per_nat(n_rows);
         let raw = from_fn(|lane| bits((by_class[lane] - by_cell[lane] + partner.conditional_entropy) * per_bit));
         let value = from_fn(|lane| raw[lane] - expected[lane] * per_bit);
         Beside {
@@ -108,7 +107,7 @@ impl Information {
         let by_cell = simd().look_up(n_ln_n, self.binned.count(group, &partner.column, false, scratch).0);
         let by_level = simd().look_up(n_ln_n, &group.totals);
         let n_rows = self.binned.n_rows();
-        let per_bit = 1.0 / (n_rows as f64 * LN_2);
+        let per_bit = bits_per_nat(n_rows);
         let raw = from_fn(|lane| bits((by_cell[lane] - by_level[lane] + partner.entropy) * per_bit));
         let mut value = raw;
         if self.is_corrected {
