@@ -36,8 +36,8 @@ impl Curve {
             ),
             _ => return None,
         };
-        points.sort_by_key(|point| point.0);
-        if CountAxis::covering(points.iter().map(|point| point.0)).is_logarithmic() {
+        points.sort_by_key(|&(at, _)| at);
+        if CountAxis::covering(points.iter().map(|&(at, _)| at)).is_logarithmic() {
             title += ", log scale";
         }
         Some(Self { title, points, chosen, chosen_size })
@@ -45,8 +45,8 @@ impl Curve {
 
     /// The plot with its axes, or nothing where `width` has no room for one.
     pub fn lines(&self, width: usize) -> Vec<String> {
-        let scores = || self.points.iter().map(|point| point.1);
-        let (x, y) = (CountAxis::covering(self.points.iter().map(|point| point.0)), Scale::covering(scores()));
+        let scores = || self.points.iter().map(|&(_, score)| score);
+        let (x, y) = (CountAxis::covering(self.points.iter().map(|&(at, _)| at)), Scale::covering(scores()));
         let edge = |end: f64, sign: f64| {
             number(scores().find(|&score| is_infinite(score) && score.signum() == sign).unwrap_or(end))
         };
@@ -59,7 +59,7 @@ impl Curve {
         let mut cells = self.dots(x, y, n_columns);
         let mut axis = vec!['─'; n_columns];
         let chosen = self.chosen.filter(|&at| x.contains(at));
-        let column = chosen.map(|at| (x.share(at) * (2 * n_columns - 1) as f64).round() as usize / 2);
+        let column = chosen.map(|at| (x.fraction(at) * (2 * n_columns - 1) as f64).round() as usize / 2);
         if let Some(column) = column {
             axis[column] = '▲';
             cells.iter_mut().filter(|row| row[column] == ' ').for_each(|row| row[column] = '┊');
@@ -79,10 +79,10 @@ impl Curve {
     }
 
     fn dots(&self, x: CountAxis, y: Scale, n_columns: usize) -> Vec<Vec<char>> {
-        // textplots works in f32, which cannot hold every score, so it gets shares of the axes.
-        let shares: Vec<_> =
-            self.points.iter().map(|&(at, score)| (x.share(at) as f32, y.share(score) as f32)).collect();
-        let shape = Shape::Lines(&shares);
+        // textplots works in f32, which cannot hold every score, so it gets fractions of the axes.
+        let fractions: Vec<_> =
+            self.points.iter().map(|&(at, score)| (x.fraction(at) as f32, y.fraction(score) as f32)).collect();
+        let shape = Shape::Lines(&fractions);
         let mut chart = Chart::new_with_y_range(2 * n_columns as u32 - 1, 4 * N_ROWS as u32 - 1, 0.0, 1.0, 0.0, 1.0);
         let chart = chart.x_label_format(LabelFormat::None).y_label_format(LabelFormat::None).lineplot(&shape);
         chart.figures();

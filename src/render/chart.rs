@@ -3,7 +3,7 @@
 use super::scale::{CountAxis, Scale};
 use super::steps::{self, chosen_size};
 use super::summary::{heading, sentence};
-use super::text::{clip, is_infinite, number, plain, spelling, thousands, wrap};
+use super::text::{LONGEST_LABEL, clip, is_infinite, number, plain, spelling, thousands, wrap};
 use crate::select::result::{CurvePoint, Selection, Step, Validation};
 use console::measure_text_width;
 
@@ -16,6 +16,7 @@ const INSET: f64 = 12.0;
 const LINE_HEIGHT: f64 = 18.0;
 /// A generous mean for a character of 12px text; SVG cannot measure or wrap.
 const CHARACTER_WIDTH: f64 = 6.8;
+/// More points than this would be under two pixels apart.
 const MOST_CURVE_POINTS: usize = 500;
 
 /// Scaling one drawing down to a phone would make its text unreadable, so the page has two.
@@ -88,12 +89,12 @@ struct Frame {
 }
 
 impl Frame {
-    fn x(&self, share: f64) -> f64 {
-        LEFT + INSET + share * (self.right - LEFT - 2.0 * INSET)
+    fn x(&self, fraction: f64) -> f64 {
+        LEFT + INSET + fraction * (self.right - LEFT - 2.0 * INSET)
     }
 
     fn y(&self, score: f64) -> f64 {
-        self.bottom - INSET - self.scale.share(score) * (self.bottom - self.top - 2.0 * INSET)
+        self.bottom - INSET - self.scale.fraction(score) * (self.bottom - self.top - 2.0 * INSET)
     }
 }
 
@@ -129,22 +130,22 @@ impl Drawing {
         let axis = shared.unwrap_or(CountAxis::covering(curve.iter().map(|point| point.size)));
         let stride = curve.len().div_ceil(MOST_CURVE_POINTS);
         let is_drawn = |index: usize, size: usize| index.is_multiple_of(stride) || index < 50 || size == chosen;
-        let curve: Vec<_> =
-            curve.into_iter().enumerate().filter(|(at, p)| is_drawn(*at, p.size)).map(|p| p.1).collect();
+        let drawn = curve.into_iter().enumerate().filter(|(at, point)| is_drawn(*at, point.size));
+        let curve: Vec<_> = drawn.map(|(_, point)| point).collect();
 
         self.caption("title", &format!("Held-out {}", spelling(validation.metric)));
         self.caption("", "Band: ± standard error. Dashes: all columns.");
         let ends = curve.iter().flat_map(|point| [point.score - point.error, point.score + point.error]);
         let frame = self.frame(Scale::covering(ends.chain([validation.all_columns])));
         let place = |point: &CurvePoint, errors: f64| {
-            (frame.x(axis.share(point.size)), frame.y(point.score + errors * point.error))
+            (frame.x(axis.fraction(point.size)), frame.y(point.score + errors * point.error))
         };
         let upper = curve.iter().map(|point| place(point, 1.0));
         self.path("band", upper.chain(curve.iter().rev().map(|point| place(point, -1.0))));
         let all_columns = frame.y(validation.all_columns);
         self.path("reference", [(LEFT, all_columns), (frame.right, all_columns)]);
         if axis.contains(chosen) {
-            self.chosen_line(&frame, frame.x(axis.share(chosen)), chosen);
+            self.chosen_line(&frame, frame.x(axis.fraction(chosen)), chosen);
         }
         self.path("curve", curve.iter().map(|point| place(point, 0.0)));
         let has_room_for_dots = curve.len() <= self.layout.most_steps + 1;
@@ -168,8 +169,8 @@ impl Drawing {
         let frame = self.frame(Scale::covering(shown.iter().map(|step| step.score)));
         let by_step = CountAxis { first: 0, last: shown.len() - 1 };
         let places: Vec<(f64, f64)> = (shown.iter().enumerate())
-            .map(|(index, step)| (shared.map_or(by_step.share(index), |axis| axis.share(step.size)), step.score))
-            .map(|(share, score)| (frame.x(share), frame.y(score)))
+            .map(|(index, step)| (shared.map_or(by_step.fraction(index), |axis| axis.fraction(step.size)), step.score))
+            .map(|(fraction, score)| (frame.x(fraction), frame.y(score)))
             .collect();
         if let Some(index) = steps::chosen_step(selection).filter(|index| window.contains(index)) {
             self.chosen_line(&frame, places[index - window.start].0, chosen_size(selection));
@@ -191,7 +192,7 @@ impl Drawing {
     fn step_label(&mut self, label: &str, (x, y): (f64, f64), is_chosen: bool) -> f64 {
         // At 65° the first label still starts inside the drawing.
         const SLANT: f64 = 65.0;
-        let label = clip(label, 22);
+        let label = clip(label, LONGEST_LABEL);
         let class = if is_chosen { "end strong" } else { "end" };
         self.markup += &format!(
             "<text class=\"{class}\" transform=\"translate({:.1} {y:.1}) rotate(-{SLANT})\">{}</text>\n",
@@ -218,7 +219,7 @@ impl Drawing {
     fn size_ticks(&mut self, frame: &Frame, axis: CountAxis) {
         let mut previous = f64::NEG_INFINITY;
         for size in axis.ticks() {
-            let (x, label) = (frame.x(axis.share(size)), thousands(size));
+            let (x, label) = (frame.x(axis.fraction(size)), thousands(size));
             if (x - previous).abs() >= (label.len() + 2) as f64 * CHARACTER_WIDTH {
                 self.text("middle", (x, frame.bottom + 15.0), &label);
                 previous = x;

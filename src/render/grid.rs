@@ -5,12 +5,10 @@ use console::measure_text_width;
 
 const GAP: &str = "  ";
 
-/// A plain table no wider than `width`. Numbers align right, and the widest text gives way first.
+/// A plain table no wider than `width`. Numbers align right, and the widest text is clipped first.
 pub fn grid(headers: &[&str], rows: &[Vec<String>], width: usize) -> String {
-    padded_lines(headers, rows.iter().map(Vec::as_slice), width)
-        .iter()
-        .map(|line| format!("{}\n", line.trim_end()))
-        .collect()
+    let lines = padded_lines(headers, rows.iter().map(Vec::as_slice), width);
+    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
 /// The header and then each row, padded to one width so that more can be drawn beside them.
@@ -54,7 +52,7 @@ impl Column {
     }
 }
 
-/// A clipped number is useless where a clipped name is not, so numbers shrink only once text is down to a stub.
+/// A clipped name can still be read and a clipped number cannot, so numbers shrink only once text is `STUB` wide.
 fn narrow(columns: &mut [Column], room: usize) {
     const STUB: usize = 6;
     let total: usize = columns.iter().map(|column| column.width).sum();

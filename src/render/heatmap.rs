@@ -1,6 +1,6 @@
 //! The correlation matrix as coloured cells.
 
-use super::text::{clip, plain};
+use super::text::{LONGEST_LABEL, clip, plain};
 use crate::select::result::{Correlations, Selection};
 
 /// Sixteen features and the target still fit a phone.
@@ -33,14 +33,14 @@ impl Heatmap {
         let last = features.len().checked_sub(1).filter(|&last| last > 0)?;
         // The target is last, and stays whatever else is cut.
         let shown: Vec<usize> = (0..last.min(MOST_FEATURES - 1)).chain([last]).collect();
-        let cell = |row: usize, column: usize| {
-            let value = matrix.get(row).and_then(|values| values.get(column)).filter(|_| row != column);
-            value.map(|&value| Cell::new(value, &features[row], &features[column])).unwrap_or_default()
+        let cell = |row: usize, column: usize| match matrix.get(row).and_then(|values| values.get(column)) {
+            Some(&value) if row != column => Cell::new(value, &features[row], &features[column]),
+            _ => Cell::default(),
         };
         let row = |&index: &usize| {
             let name = plain(&features[index]);
             Row {
-                short_name: clip(&name, 22),
+                short_name: clip(&name, LONGEST_LABEL),
                 name,
                 is_target: index == last && selection.target.is_some(),
                 cells: shown.iter().map(|&column| cell(index, column)).collect(),

@@ -2,7 +2,9 @@
 
 use crate::select::result::Selection;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::ser::Formatter;
+use serde_json::{Serializer, Value};
+use std::io::{self, Write};
 
 /// A nested object whose one-line form is longer than this gets a line for each field.
 const LONGEST_INLINE_OBJECT: usize = 100;
@@ -29,7 +31,8 @@ fn write_value(out: &mut Vec<u8>, value: &Value, depth: usize) {
     match value {
         Value::Object(fields) if !fields.is_empty() && (depth == 0 || holds_records(value) || is_long(value)) => {
             write_lines(out, *b"{}", fields, depth, |out, (key, field)| {
-                write_key(out, key);
+                write_inline(out, key);
+                out.extend(b": ");
                 write_value(out, field, depth + 1);
             });
         }
@@ -76,35 +79,23 @@ fn write_lines<T>(
     out.push(close);
 }
 
-fn write_inline(out: &mut Vec<u8>, value: &Value) {
-    let separator = |index: usize| if index > 0 { ", ".as_bytes() } else { &[] };
-    match value {
-        Value::Array(items) => {
-            out.push(b'[');
-            for (index, item) in items.iter().enumerate() {
-                out.extend(separator(index));
-                write_inline(out, item);
-            }
-            out.push(b']');
-        }
-        Value::Object(fields) => {
-            out.push(b'{');
-            for (index, (key, field)) in fields.iter().enumerate() {
-                out.extend(separator(index));
-                write_key(out, key);
-                write_inline(out, field);
-            }
-            out.push(b'}');
-        }
-        scalar => write_scalar(out, scalar),
+fn write_inline(out: &mut Vec<u8>, value: impl Serialize) {
+    value.serialize(&mut Serializer::with_formatter(out, Spaced)).expect("writing JSON to memory cannot fail");
+}
+
+/// One line, with a space after each comma and colon.
+struct Spaced;
+
+impl Formatter for Spaced {
+    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        if is_first { Ok(()) } else { out.write_all(b", ") }
     }
-}
 
-fn write_key(out: &mut Vec<u8>, key: &str) {
-    write_scalar(out, key);
-    out.extend(b": ");
-}
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        self.begin_array_value(out, is_first)
+    }
 
-fn write_scalar(out: &mut Vec<u8>, scalar: impl Serialize) {
-    serde_json::to_writer(out, &scalar).expect("writing a scalar to memory cannot fail");
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
 }

@@ -29,9 +29,9 @@ impl Scale {
     }
 
     /// Where `value` falls, held within `0..=1`.
-    pub fn share(self, value: f64) -> f64 {
-        let share = (value - self.low) / (self.high - self.low);
-        if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) }
+    pub fn fraction(self, value: f64) -> f64 {
+        let fraction = (value - self.low) / (self.high - self.low);
+        if fraction.is_nan() { 0.0 } else { fraction.clamp(0.0, 1.0) }
     }
 
     /// A few round values inside the scale, with their labels.
@@ -71,7 +71,7 @@ impl CountAxis {
         self.first.abs_diff(self.last)
     }
 
-    /// A long curve does most of its moving in the first few sizes, which a linear axis would crush.
+    /// A long curve changes most in the first few sizes, which a linear axis would hide.
     pub fn is_logarithmic(self) -> bool {
         self.span() > 60 && self.first < self.last / 10
     }
@@ -92,11 +92,11 @@ impl CountAxis {
         multiples.map(|multiple| multiple * step).collect()
     }
 
-    pub fn share(self, count: usize) -> f64 {
+    pub fn fraction(self, count: usize) -> f64 {
         if self.first == self.last {
             return 0.5;
         }
         let place = |count: usize| if self.is_logarithmic() { (count as f64).ln_1p() } else { count as f64 };
-        Scale { low: place(self.first), high: place(self.last) }.share(place(count))
+        Scale { low: place(self.first), high: place(self.last) }.fraction(place(count))
     }
 }

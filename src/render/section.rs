@@ -23,7 +23,7 @@ pub struct Row {
     pub bar: Option<Bar>,
 }
 
-/// A stretch of `0..1` that runs from zero to a value.
+/// An interval of `0..1` that runs from zero to a value.
 pub struct Bar {
     pub extent: Range<f64>,
     pub is_negative: bool,
@@ -39,7 +39,7 @@ impl Row {
     }
 
     fn with_bar(self, value: f64, scale: Scale) -> Self {
-        let extent = scale.share(value.min(0.0))..scale.share(value.max(0.0));
+        let extent = scale.fraction(value.min(0.0))..scale.fraction(value.max(0.0));
         Self { bar: Some(Bar { extent, is_negative: value < 0.0 }), ..self }
     }
 }

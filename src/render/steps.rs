@@ -15,10 +15,12 @@ pub fn chosen_step(selection: &Selection) -> Option<usize> {
     let size = chosen_size(selection);
     let selected: HashSet<&String> = selection.selected.iter().collect();
     let is_answer = |step: &Step| step.features.as_ref().is_some_and(|set| set.iter().all(|f| selected.contains(f)));
-    let merit = |step: &Step| if selection.score_of == ScoreOf::Subset { step.score } else { 0.0 };
+    let score = |step: &Step| if selection.score_of == ScoreOf::Subset { step.score } else { 0.0 };
     // A floating search passes a size more than once; of equals, `max_by` takes the last.
     let at_size = selection.steps.iter().enumerate().filter(|(_, step)| step.size == size);
-    at_size.max_by(|(_, a), (_, b)| is_answer(a).cmp(&is_answer(b)).then(merit(a).total_cmp(&merit(b)))).map(|at| at.0)
+    at_size
+        .max_by(|(_, a), (_, b)| is_answer(a).cmp(&is_answer(b)).then(score(a).total_cmp(&score(b))))
+        .map(|(at, _)| at)
 }
 
 /// For each step, whether its feature or subset is in the answer.

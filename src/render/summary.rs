@@ -50,8 +50,8 @@ pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     facts.extend(selection.task.map(|task| ("Task", spelling(task))));
     facts.push(("Size set by", stop_reason(&selection.stop.reason).to_owned()));
     if let Some(validation) = &selection.validation {
-        facts
-            .push(("Judged on", format!("{} in {}", amount(validation.rows, "row"), amount(validation.folds, "fold"))));
+        let sample = format!("{} in {}", amount(validation.rows, "row"), amount(validation.folds, "fold"));
+        facts.push(("Judged on", sample));
     }
     facts
 }

@@ -31,7 +31,7 @@ pub fn terminal(selection: &Selection, width: usize, colour: bool) -> String {
         }
     }
     screen.line("");
-    // Removals name only what went.
+    // The steps of an elimination name only the removed columns, so list the rest.
     if !selection.selected.is_empty() && selection.steps.iter().any(|step| step.action == Action::Remove) {
         screen.prose(&format!("Kept: {}.", listed(&selection.selected, MOST_STEPS)), Style::cyan);
     }

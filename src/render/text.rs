@@ -3,9 +3,12 @@
 use console::measure_text_width;
 use serde::Serialize;
 
-/// Results write an infinite score as 1e300.
+/// A longer name would take the room of the figure that it labels.
+pub const LONGEST_LABEL: usize = 22;
+
+/// Whether a result holds this score in place of an infinite one.
 pub fn is_infinite(score: f64) -> bool {
-    score.abs() >= 1e300
+    score.abs() >= crate::stats::HUGE
 }
 
 /// `text` with whatever could move the cursor, break the line or reorder it written as a visible escape.
