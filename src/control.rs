@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -15,25 +14,16 @@ pub trait Progress: Send + Sync {
 }
 
 /// Why work ended early. It travels as an error, and whoever holds the steps so far catches it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Halt {
+    #[error("the time limit was reached")]
     TimeLimit,
+    #[error("interrupted")]
     Interrupted,
     /// The user's evaluator died or answered nonsense.
+    #[error("{0}")]
     Evaluator(String),
 }
-
-impl fmt::Display for Halt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TimeLimit => f.write_str("the time limit was reached"),
-            Self::Interrupted => f.write_str("interrupted"),
-            Self::Evaluator(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for Halt {}
 
 /// Separates a halt, after which the work so far stands, from a failure.
 pub fn catch_halt<T>(outcome: Result<T>) -> Result<Result<T, Halt>> {
@@ -54,7 +44,7 @@ pub struct Control {
 
 impl Control {
     /// Fails with a [`Halt`] once the work should end.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.cancel.load(Ordering::Relaxed) {
             return Err(Halt::Interrupted.into());
         }
@@ -65,28 +55,28 @@ impl Control {
     }
 
     /// The same limits for nested work, which must not move the outer stage's bar.
-    pub fn silent(&self) -> Self {
+    pub(crate) fn silent(&self) -> Self {
         Self { progress: None, ..self.clone() }
     }
 
-    pub fn begin(&self, stage: &'static str, total: usize) {
+    pub(crate) fn begin(&self, stage: &'static str, total: usize) {
         if let Some(progress) = &self.progress {
             progress.begin(stage, total as u64);
         }
     }
 
-    pub fn advance(&self, amount: usize) {
+    pub(crate) fn advance(&self, amount: usize) {
         if let Some(progress) = &self.progress {
             progress.advance(amount as u64);
         }
     }
 
-    pub fn fits(&self, bytes: f64) -> bool {
+    pub(crate) fn fits(&self, bytes: f64) -> bool {
         self.max_memory.is_none_or(|limit| bytes <= limit as f64)
     }
 
     /// Refuses `work` before it allocates `bytes` past the memory limit.
-    pub fn reserve(&self, bytes: f64, work: &str, remedy: &str) -> Result<()> {
+    pub(crate) fn reserve(&self, bytes: f64, work: &str, remedy: &str) -> Result<()> {
         ensure!(
             self.fits(bytes),
             "{work} needs about {}, over the memory limit of {}; {remedy}, or raise --max-memory",

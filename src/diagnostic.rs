@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::fmt;
 
 /// Something that changed the answer, or that should change how it is read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,22 +18,19 @@ impl Warning {
 }
 
 /// The request is at fault, not the data.
-#[derive(Debug)]
-pub struct Usage(pub String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Usage {
+    pub setting: String,
+    pub message: String,
 }
 
-impl std::error::Error for Usage {}
-
-/// Returns early with a [`Usage`] error.
+/// Returns early with a [`Usage`] error. The setting at fault comes first, as its field or as its flag.
 macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err($crate::diagnostic::Usage(format!($($message)*)).into())
-    };
+    ($setting:expr, $($message:tt)*) => {{
+        let setting = $setting.trim_start_matches('-').replace('-', "_");
+        return Err($crate::diagnostic::Usage { setting, message: format!($($message)*) }.into());
+    }};
 }
 pub(crate) use refuse;
 

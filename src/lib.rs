@@ -18,27 +18,50 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! [`Settings`] has a field for each option of the command line. `docs/architecture.md` describes the layers.
+//! [`Settings`] has a field for each option of the command line. [`Selection::transform`] takes the selected columns
+//! from any frame, and [`Settings`] also fits a linfa dataset. Without the default feature `cli`, the command line
+//! and its dependencies are left out. `docs/architecture.md` describes the layers.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
-pub mod control;
-pub mod criterion;
-pub mod diagnostic;
-pub mod kernel;
-pub mod learner;
-pub mod method;
-pub mod prepare;
+mod control;
+mod criterion;
+mod describe;
+mod diagnostic;
+mod evaluator;
+mod judge;
+mod kernel;
+mod learner;
+mod library;
+mod method;
+mod option;
+mod plan;
+mod prepare;
 mod registry;
-pub mod render;
-pub mod search;
-pub mod select;
-pub mod stats;
+mod render;
+pub mod result;
+mod run;
+mod search;
+mod selector;
+mod settings;
+mod stats;
+#[doc(hidden)]
 pub mod table;
+mod target;
 
-pub use control::Control;
-pub use select::result::Selection;
-pub use select::{Settings, select};
-pub use table::{ReadOptions, Table};
+pub use control::{Control, Progress};
+pub use describe::inspect::{ColumnFacts, Inspection};
+pub use diagnostic::Warning;
+pub use library::{Error, FittedSelector, TargetElement, inspect, select};
+pub use result::Selection;
+pub use settings::{Binning, Costs, Given, Rule, Settings, Start};
+pub use stats::entropy::Estimator;
+pub use stats::metric::Metric;
+pub use table::{Decimal, Dialect, Kind, ReadOptions, Table};
+pub use target::Task;
 
 #[cfg(test)]
 mod testing;

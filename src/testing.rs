@@ -1,7 +1,8 @@
 //! Seeded inputs for the unit tests.
 
 use crate::control::Control;
-use crate::prepare::{Dataset, Roles, View};
+use crate::prepare::{Dataset, View};
+use crate::settings::Settings;
 use crate::stats::random::seeded;
 use crate::table::Table;
 use polars::prelude::{Column, DataFrame};
@@ -76,5 +77,5 @@ pub fn random_table(seed: u64, shape: Shape) -> Table {
 }
 
 pub fn with_view(table: &Table, test: impl FnOnce(View)) {
-    test(View::new(&Dataset::new(table, &Roles::default(), true, 0).unwrap(), &Control::default()));
+    test(View::new(&Dataset::new(table, &Settings::default(), true).unwrap(), &Control::default()));
 }

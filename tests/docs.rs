@@ -15,9 +15,11 @@ fn root() -> &'static Path {
 
 #[test]
 fn generated_pages_are_current() {
-    for (name, generated) in
-        [("reference", manual::reference()), ("criteria", manual::criteria()), ("searches", manual::searches())]
-    {
+    for (name, generated) in [
+        ("reference", manual::reference(&fsel::cli::command())),
+        ("criteria", manual::criteria()),
+        ("searches", manual::searches()),
+    ] {
         let path = root().join(format!("docs/{name}.md"));
         let page = fs::read_to_string(&path).unwrap();
         let (written, rest) = page.split_once(MARK).unwrap();

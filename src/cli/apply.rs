@@ -1,10 +1,12 @@
 //! `fsel apply`.
 
+use super::options::{self, subcommand};
 use super::output::Output;
-use super::session::Session;
-use super::{options, subcommand};
+use super::session::{Running, Session};
 use crate::diagnostic::refuse;
-use crate::select::files::{expand, read_result};
+use crate::option::{Scope, declare, text};
+use crate::settings::COLUMNS;
+use crate::settings::files::{expand, read_result};
 use crate::table::{Extract, Field, Format, ReadOptions, extract};
 use anyhow::{Result, ensure};
 use clap::{ArgMatches, Command};
@@ -20,21 +22,24 @@ pub fn command() -> Command {
         "fsel apply pick.json fixtures/churn.csv --also customer_id -o small.parquet",
     )
     .args([options::result(), options::table()])
-    .args(options::shared(&[&["also"], options::READING, options::RUNNING].concat()))
+    .args([options::all::<Also>(), options::all::<ReadOptions>(), Running::untimed()].concat())
     .arg(options::output("Write here, as .csv, .tsv (either with .gz or .zst) or .parquet [default: CSV on stdout]"))
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Also {
-    also: Vec<String>,
+declare! {
+    struct Also {}
+
+    COLUMNS, Scope::Every => {
+        /// Write these too, after the selected columns and the target
+        also: Vec<String> = text("COLS");
+    }
 }
 
 pub fn run(matches: &ArgMatches) -> Result<()> {
     let [result_path, path] =
         ["result", "table"].map(|name| options::path_of(matches, name).expect("both are required"));
     if result_path == "-" && path == "-" {
-        refuse!("the result and the table cannot both be standard input; save one to a file");
+        refuse!("table", "the result and the table cannot both be standard input; save one to a file");
     }
     let destination = options::path_of(matches, "output");
     let name = destination.and_then(|path| path.file_name()).unwrap_or_default().to_string_lossy().to_lowercase();
@@ -44,7 +49,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         "parquet" | "pq" => Format::Parquet,
         "tsv" | "tab" => Format::Text(b'\t'),
         extension @ ("json" | "jsonl" | "xlsx" | "xls" | "arrow" | "feather") => {
-            refuse!("-o: `apply` cannot write .{extension}; use .csv, .tsv or .parquet")
+            refuse!("output", "-o: `apply` cannot write .{extension}; use .csv, .tsv or .parquet")
         }
         _ => Format::Text(b','),
     };
@@ -81,7 +86,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     );
 
     if matches!(output, Output::Stdout) {
-        session.end_progress();
+        session.clear_bar();
     }
     let mut warnings = Vec::new();
     let mut write = |sink: &mut (dyn Write + Send)| {

@@ -1,12 +1,13 @@
 //! `fsel inspect`.
 
+use super::options::{self, subcommand};
 use super::output::Output;
-use super::session::Session;
-use super::{options, subcommand};
+use super::session::{Running, Session};
+use crate::describe::inspect::{ColumnFacts, Inspection, inspect};
 use crate::diagnostic::counted;
 use crate::render;
-use crate::select::inspect::{ColumnFacts, Inspection, inspect};
-use crate::table::Table;
+use crate::settings::Settings;
+use crate::table::{ReadOptions, Table};
 use anyhow::Result;
 use clap::{ArgMatches, Command};
 
@@ -19,7 +20,8 @@ pub fn command() -> Command {
         "fsel inspect fixtures/churn.csv",
     )
     .arg(options::table())
-    .args(options::shared(&[&["target", "task", "categorical"], options::READING, options::RUNNING].concat()))
+    .args(options::args::<Settings>(|option| ["target", "task", "categorical"].contains(&option.name)))
+    .args([options::all::<ReadOptions>(), Running::untimed()].concat())
     .arg(options::output("Write the JSON here"))
 }
 
@@ -29,15 +31,15 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         (Output::check(options::path_of(matches, "output"), &options::inputs(matches))?, Session::start(matches)?);
     let table = Table::open(path, &options::read(matches)?, &session.control)?;
     let found = inspect(&table, &options::read(matches)?, &session.control)?;
-    session.end_progress();
+    session.clear_bar();
     output.write(&render::json_of(&found))?;
     session.warn(&found.warnings);
     let row = |column: &ColumnFacts| {
-        let role = column.reason.map_or(column.role.to_owned(), |reason| format!("{}: {reason:?}", column.role));
+        let role = column.reason.map_or(column.role.to_owned(), |reason| format!("{}: {reason}", column.role));
         vec![
             column.name.clone(),
             format!("{:?}", column.kind).to_lowercase(),
-            role.to_lowercase(),
+            role,
             column.distinct.to_string(),
             column.missing.to_string(),
         ]

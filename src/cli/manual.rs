@@ -1,11 +1,11 @@
 //! What fsel says about itself: completions, the manual page, the result's schema, and the generated docs.
 
+use super::options::subcommand;
 use super::output::Output;
-use super::subcommand;
 use crate::criterion::{CRITERIA, Family};
+use crate::plan;
 use crate::render;
-use crate::select::Strategy;
-use crate::select::result::Selection;
+use crate::result::Selection;
 use anyhow::Result;
 use clap::{Arg, ArgMatches, Command};
 use clap_complete::Shell;
@@ -21,17 +21,17 @@ pub fn commands() -> [Command; 3] {
     ]
 }
 
-pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
+pub fn run(name: &str, matches: &ArgMatches, mut command: Command) -> Result<()> {
     let mut text = Vec::new();
     match name {
         "completions" => clap_complete::generate(
             *matches.get_one::<Shell>("shell").expect("SHELL is required"),
-            &mut super::command(),
+            &mut command,
             "fsel",
             &mut text,
         ),
         "man" => {
-            let mut command = super::command().disable_help_subcommand(true);
+            let mut command = command.disable_help_subcommand(true);
             command.build();
             let page = Man::new(command.clone());
             [Man::render_title, Man::render_name_section, Man::render_synopsis_section]
@@ -59,8 +59,7 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
 }
 
 /// Each command's purpose, example and options; then each shared option's help, once.
-pub fn reference() -> String {
-    let command = super::command();
+pub fn reference(command: &Command) -> String {
     let mut page = String::new();
     let usage = |arg: &Arg| {
         let names: Vec<String> = arg
@@ -104,7 +103,7 @@ pub fn reference() -> String {
                 .push(subcommand.get_name());
         }
     }
-    let selecting: Vec<&str> = Strategy::all().map(|strategy| strategy.about().name).collect();
+    let selecting: Vec<&str> = plan::Command::all().map(|selecting| selecting.about().name).collect();
     let headings: indexmap::IndexSet<&String> = described.keys().map(|key| &key.0).collect();
     for heading in headings {
         let _ = write!(page, "\n## {heading}\n\n| option | meaning | commands |\n| --- | --- | --- |\n");
@@ -157,12 +156,12 @@ pub fn criteria() -> String {
 
 /// Each search's and method's entry.
 pub fn searches() -> String {
-    let entry = |strategy: Strategy| {
-        let about = strategy.about();
+    let entry = |selecting: plan::Command| {
+        let about = selecting.about();
         format!(
             "### {}\n\n{}.\n\n```sh\n{}\n```\n\n- **Cost:** {}\n- **What it misses:** {}\n",
             about.name, about.purpose, about.example, about.cost, about.misses
         )
     };
-    Strategy::all().map(entry).collect::<Vec<_>>().join("\n")
+    plan::Command::all().map(entry).collect::<Vec<_>>().join("\n")
 }

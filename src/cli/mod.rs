@@ -13,20 +13,12 @@ mod session;
 pub use allocator::Allocator;
 
 use crate::diagnostic::Usage;
-use crate::render;
-use crate::select::Strategy;
+use crate::plan;
 use anyhow::Result;
 use clap::{ArgMatches, Command};
-use std::io::Write;
+use session::say;
 use std::process::ExitCode;
 use std::sync::Mutex;
-
-/// A command's help opens with its purpose and an example.
-fn subcommand(name: &'static str, purpose: &'static str, example: &str) -> Command {
-    Command::new(name)
-        .about(purpose)
-        .help_template(format!("{{about}}\n\nExample: {example}\n\n{{usage-heading}} {{usage}}\n\n{{all-args}}"))
-}
 
 pub fn command() -> Command {
     Command::new("fsel")
@@ -36,7 +28,7 @@ pub fn command() -> Command {
         .max_term_width(120)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(Strategy::all().map(selecting::command))
+        .subcommands(plan::Command::all().map(selecting::command))
         .subcommands([inspect::command(), apply::command(), report::command()])
         .subcommands(manual::commands())
 }
@@ -47,20 +39,9 @@ fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
         "inspect" => inspect::run(matches).map(|()| 0),
         "apply" => apply::run(matches).map(|()| 0),
         "report" => report::run(matches).map(|()| 0),
-        "completions" | "man" | "schema" => manual::run(name, matches).map(|()| 0),
+        "completions" | "man" | "schema" => manual::run(name, matches, command()).map(|()| 0),
         _ => selecting::run(name, matches),
     }
-}
-
-/// One line on stderr, which a terminal breaks between words. Users' text is made harmless here, and a closed
-/// stderr is no reason to stop.
-fn say(label: &str, message: &str) {
-    let line = format!("fsel: {label}{}", render::plain(message));
-    let width = console::Term::stderr().size_checked().map(|(_, columns)| usize::from(columns).saturating_sub(2));
-    // Wrapping would clip a word that is too long, such as a path.
-    let width = width.filter(|&width| line.split(' ').all(|word| console::measure_text_width(word) <= width));
-    let _ =
-        writeln!(std::io::stderr(), "{}", width.map(|width| render::wrap(&line, width).join("\n  ")).unwrap_or(line));
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -39,7 +39,7 @@ impl Output {
             is_part || handle.is_some_and(|input| Handle::from_path(&real).is_ok_and(|output| output == input))
         };
         if inputs.iter().any(|input| is_same(input)) {
-            refuse!("-o: {} is also an input, which would be lost; write to another file", path.display());
+            refuse!("output", "-o: {} is also an input, which would be lost; write to another file", path.display());
         }
         AtomicWriteFile::open(&real)
             .and_then(AtomicWriteFile::discard)

@@ -1,121 +1,83 @@
 //! Every command that selects columns, made from the registries.
 
+use super::options::{self, subcommand};
 use super::output::Output;
-use super::session::{Session, signal_status};
-use super::{options, say, subcommand};
+use super::session::{Running, Session, say, signal_status};
 use crate::control::catch_halt;
+use crate::describe::assemble::outline;
 use crate::diagnostic::{counted, quoted};
+use crate::option::{ANY, FLAG, Scope, choices, count, declare, text};
+use crate::plan::{self, Plan};
 use crate::render;
-use crate::search::Sizing;
-use crate::select::result::Selection;
-use crate::select::{self, Settings, Strategy};
-use crate::table::Table;
-use anyhow::{Result, ensure};
+use crate::result::{Reason, Selection};
+use crate::settings::Settings;
+use crate::table::{ReadOptions, Table};
+use anyhow::{Result, bail};
 use clap::{ArgMatches, Command};
-use serde::Deserialize;
 use std::io::IsTerminal;
 
-const ALWAYS: &[&str] = &[
-    "target",
-    "task",
-    "keep",
-    "exclude",
-    "only",
-    "categorical",
-    "format",
-    "min_size",
-    "timings",
-    "seed",
-    "time_limit",
-];
-const WITH_TARGET: &[&str] = &[
-    "bundle",
-    "validate",
-    "folds",
-    "group",
-    "time",
-    "fold_column",
-    "metric",
-    "positive",
-    "bootstrap",
-    "min_frequency",
-    "against",
-];
-const SIZING: &[&str] = &["k", "stop", "max_size", "costs", "budget"];
-const SEARCHING: &[&str] = &["criterion", "bins", "binning", "estimator", "neighbors", "exec", "screen", "products"];
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, strum::VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+enum Format {
+    Json,
+    Names,
+}
+choices!(Format);
 
-pub fn command(strategy: Strategy) -> Command {
-    let about = strategy.about();
-    let own = match strategy {
-        Strategy::Search(search) => {
-            [SEARCHING, if search.sizing == Sizing::Ranking { &["alpha"] } else { &[] }].concat()
-        }
-        Strategy::Method(method) => method.options.to_vec(),
-        Strategy::Auto => vec!["products"],
-    };
-    let when = |applies: bool, ids: &'static [&'static str]| if applies { ids } else { &[] };
-    let wanted = [
-        ALWAYS,
-        options::READING,
-        options::RUNNING,
-        &own,
-        when(strategy.needs_target(), WITH_TARGET),
-        when(strategy.takes_size(), SIZING),
-    ]
-    .concat();
+declare! {
+    struct Delivery {}
+
+    "Output", Scope::Every => {
+        /// The whole result, or the selected names by line [default: json]
+        format: Option<Format> = text("FORMAT");
+        /// Fail rather than write fewer than N features
+        min_size: Option<usize> = count(0, ANY);
+        /// Add the seconds of each stage to the result
+        timings: bool = FLAG;
+    }
+}
+
+pub fn command(selecting: plan::Command) -> Command {
+    let about = selecting.about();
     let command = subcommand(about.name, about.purpose, about.example)
         .arg(options::table())
-        .args(about.params.iter().map(|param| options::of_param(param).help_heading("Search")))
-        .args(options::shared(&wanted))
+        .args(options::args::<Settings>(|option| selecting.takes(option.scope)))
+        .args([options::all::<Running>(), options::all::<ReadOptions>(), options::all::<Delivery>()].concat())
         .arg(options::output("Write the result here, replacing the file whole"));
-    let Strategy::Search(search) = strategy else { return command };
-    let [classes, numbers] = search.criteria;
+    let plan::Command::Search(search) = selecting else { return command };
+    let (classes, numbers) = (search.criteria.for_classes.name, search.criteria.for_numbers.name);
     let default = if classes == numbers { classes.to_owned() } else { format!("{classes}; {numbers} for regression") };
     command.mut_arg("criterion", |arg| arg.help(format!("How a column or a subset is scored [default: {default}]")))
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Delivery {
-    format: String,
-    min_size: usize,
-    timings: bool,
-}
-
 pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let path = options::path_of(matches, "table").expect("TABLE is required");
-    let mut settings =
-        Settings { search: name.to_owned(), table: Some(path.display().to_string()), ..options::read(matches)? };
-    let params =
-        Strategy::all().filter(|strategy| strategy.about().name == name).flat_map(|strategy| strategy.about().params);
-    let params: Vec<&str> = params.map(|param| param.name).collect();
-    settings.params.0.retain(|name, _| params.contains(&name.as_str()));
-    select::check(&settings)?;
-    let output = Output::check(options::path_of(matches, "output"), &options::inputs(matches))?;
+    // The threads come first, since reading the settings may read a table of costs.
     let (session, delivery) = (Session::start(matches)?, options::read::<Delivery>(matches)?);
+    let (table, read) = (Some(path.display().to_string()), options::read(matches)?);
+    let settings = Settings { search: name.to_owned(), table, read, ..options::read(matches)? };
+    let plan = Plan::new(&settings)?;
+    let output = Output::check(options::path_of(matches, "output"), &options::inputs(matches))?;
 
     let mut result = match catch_halt(Table::open(path, &settings.read, &session.control))? {
         // Freeing a large table cell by cell would only delay the exit.
-        Ok(table) => select::select(Box::leak(Box::new(table)), &settings, &session.control)?,
-        Err(halt) => select::nothing_yet(&settings, &halt),
+        Ok(table) => crate::run::run(Box::leak(Box::new(table)), &plan, &session.control)?,
+        Err(halt) => outline(&settings, Reason::from(&halt)),
     };
     if delivery.timings {
         result.timings = session.timings();
     }
-    session.end_progress();
-    let failure = result.warnings.iter().find(|warning| warning.kind == "evaluator");
+    session.clear_bar();
+    // The last warning of a run that was cut short says why.
+    let failure = result.warnings.last().filter(|_| result.stop.reason == Reason::Evaluator);
     let is_partial = failure.is_some() || (signal_status().is_some() && !result.stop.complete);
-    if !is_partial && result.stop.size < delivery.min_size {
+    if let Some(least) = delivery.min_size.filter(|&least| !is_partial && result.stop.size < least) {
         session.warn(&result.warnings);
+        let (count, reason) = (counted(result.stop.size, "feature"), result.stop.reason);
+        bail!("{count} selected ({reason}), fewer than --min-size {least}; nothing was written");
     }
-    ensure!(
-        is_partial || result.stop.size >= delivery.min_size,
-        "{} selected ({}), fewer than --min-size {}; nothing was written",
-        counted(result.stop.size, "feature"),
-        result.stop.reason,
-        delivery.min_size
-    );
-    let mut text = if delivery.format == "names" { render::names(&result) } else { render::json(&result) };
+    let mut text = if delivery.format == Some(Format::Names) { render::names(&result) } else { render::json(&result) };
     if matches!(output, Output::Stdout) && std::io::stdout().is_terminal() {
         text = text.lines().map(|line| render::plain(line) + "\n").collect();
     }
@@ -139,8 +101,8 @@ fn about_input(result: &Selection, settings: &Settings) -> String {
     let input = &result.input;
     let mut parts = vec![counted(input.rows, "row")];
     if let (Some(target), Some(task)) = (&result.target, result.task) {
-        let source = if settings.roles.target.is_none() { " (the last column)" } else { "" };
-        parts.insert(0, format!("target {}{source}, {}", quoted(target), format!("{task:?}").to_lowercase()));
+        let source = if settings.target.is_none() { " (the last column)" } else { "" };
+        parts.insert(0, format!("target {}{source}, {task}", quoted(target)));
     }
     parts.extend(
         (input.rows_without_target > 0).then(|| format!("{} more without a target", input.rows_without_target)),

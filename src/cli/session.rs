@@ -1,13 +1,15 @@
 //! What surrounds a command's work: threads, limits, signals, the progress bar and stderr.
 
-use super::{allocator, options, say};
+use super::{allocator, options};
 use crate::control::{Control, Progress};
 use crate::diagnostic::Warning;
+use crate::option::{FLAG, Form, Scope, Value, count, declare, text};
+use crate::render;
 use anyhow::Result;
+use bytesize::ByteSize;
 use clap::ArgMatches;
 use indexmap::IndexMap;
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
-use serde::Deserialize;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
@@ -21,13 +23,58 @@ pub fn signal_status() -> Option<u8> {
     Some(SIGNAL.load(Ordering::Relaxed)).filter(|&signal| signal != 0).map(|signal| 128 + signal)
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Options {
-    threads: Option<usize>,
-    time_limit: Option<f64>,
-    max_memory: Option<u64>,
-    quiet: bool,
+/// One line on stderr, which a terminal breaks between words. Users' text is made harmless here, and a closed
+/// stderr is no reason to stop.
+pub fn say(label: &str, message: &str) {
+    let line = format!("fsel: {label}{}", render::plain(message));
+    let width = console::Term::stderr().size_checked().map(|(_, columns)| usize::from(columns).saturating_sub(2));
+    // Wrapping would clip a word that is too long, such as a path.
+    let width = width.filter(|&width| line.split(' ').all(|word| console::measure_text_width(word) <= width));
+    let _ =
+        writeln!(std::io::stderr(), "{}", width.map(|width| render::wrap(&line, width).join("\n  ")).unwrap_or(line));
+}
+
+declare! {
+    pub struct Running {}
+
+    "Output", Scope::Every => {
+        /// Print only errors on stderr
+        quiet: bool = Form { short: Some('q'), ..FLAG };
+    }
+    "Running", Scope::Every => {
+        /// Threads to use; the result does not depend on it [default: all cores]
+        threads: Option<usize> = count(1, 1024);
+        /// Refuse work that needs more, such as 4G [default: half of the machine's or its cgroup's]
+        max_memory: Option<ByteSize> = text("SIZE");
+    }
+    "Running", Scope::Search => {
+        /// Stop with the best so far after this long, such as 90s or 10m
+        time_limit: Option<Duration> = text("TIME");
+    }
+}
+
+impl Running {
+    /// For a command that has no best so far to stop with.
+    pub fn untimed() -> Vec<clap::Arg> {
+        options::args::<Self>(|option| option.scope == Scope::Every)
+    }
+}
+
+impl Value for ByteSize {
+    const HINT: &str = "give a size such as 500M or 4G";
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        Ok(text.parse().ok())
+    }
+}
+
+impl Value for Duration {
+    const HINT: &str = "give a time such as 90s, 10m or 2h";
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        let seconds = text.parse().ok().and_then(|seconds| Self::try_from_secs_f64(seconds).ok());
+        Ok(seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|time| time.as_secs() < 1_000_000_000))
+    }
 }
 
 /// Times each stage, and on a terminal shows it.
@@ -94,8 +141,8 @@ fn watch_signals(cancel: Arc<AtomicBool>) -> Result<()> {
 
 impl Session {
     pub fn start(matches: &ArgMatches) -> Result<Self> {
-        let Options { threads, time_limit, max_memory, quiet } = options::read(matches)?;
-        let deadline = time_limit.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
+        let Running { threads, time_limit, max_memory, quiet } = options::read(matches)?;
+        let deadline = time_limit.map(|limit| Instant::now() + limit);
         if let Some(threads) = threads {
             // SAFETY: no other thread has started yet.
             unsafe { std::env::set_var("POLARS_MAX_THREADS", threads.to_string()) };
@@ -108,7 +155,7 @@ impl Session {
             .stack_size(8 << 20)
             .use_current_thread()
             .build_global()?;
-        let max_memory = max_memory.or_else(half_of_memory);
+        let max_memory = max_memory.map(|size| size.0).or_else(half_of_memory);
         max_memory.into_iter().for_each(allocator::limit);
         let bar = (!quiet && std::io::stderr().is_terminal()).then(ProgressBar::new_spinner);
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
@@ -116,7 +163,8 @@ impl Session {
         Ok(Self { control: Control { deadline, cancel, max_memory, progress: Some(stages.clone()) }, quiet, stages })
     }
 
-    fn clear_bar(&self) {
+    /// Before anything is written to a terminal that the bar may share.
+    pub fn clear_bar(&self) {
         self.stages.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
 
@@ -153,11 +201,6 @@ impl Session {
             let _ = write!(std::io::stderr(), "{}", draw(console::Term::stderr().size().1.into(), colour));
         }
         self.stages.bar.is_some()
-    }
-
-    /// Before anything is written to a terminal that the bar may share.
-    pub fn end_progress(&self) {
-        self.clear_bar();
     }
 }
 

@@ -1,10 +1,11 @@
 //! The area under the ROC curve of a column used as a score.
 
 use super::engine::column;
-use super::engine::threshold::{Fairness, compared};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
+use super::engine::threshold::{Adjustment, compared};
+use super::{Criterion, Detail, Doc, Spec};
 use crate::kernel::simd;
 use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::association::Association;
 use crate::stats::order::ranks;
 use crate::stats::{mean, ratio_or_zero, tail};
@@ -32,12 +33,12 @@ fn area(ranks: &[f64], present: usize, class: &Range<usize>) -> f64 {
     0.5 + ratio_or_zero(excess, own as f64 * (present - own) as f64)
 }
 
-fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
-    let (target, fairness) = (view.target.clone(), Fairness::new(&view.target, 0.5));
+fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
+    let (target, adjustment) = (view.target.clone(), Adjustment::new(&view.target, 0.5));
     let classes = compared(&target);
     column::build(view, |variable| {
         if variable.is_nominal() {
-            return Some(fairness.labels(variable, true, |values, class| area(&ranks(values), values.len(), class)));
+            return Some(adjustment.labels(variable, true, |values, class| area(&ranks(values), values.len(), class)));
         }
         let ranks = ranks(&variable.values);
         let test = Association::of_groups(&ranks, &target.classes);
@@ -47,6 +48,6 @@ fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
             ln_p: Some(tail::ln_chi2((test.n_rows - 1.0) * test.correlation.powi(2), test.df)),
             ..Detail::of(mean(areas.iter().map(|area| area.max(1.0 - area))))
         };
-        Some(fairness.numbers(detail, test.n_rows as usize))
+        Some(adjustment.numbers(detail, test.n_rows as usize))
     })
 }

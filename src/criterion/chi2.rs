@@ -1,8 +1,10 @@
 //! Pearson's chi-square test on the contingency table of a binned column and the target.
 
 use super::engine::column::{Columnwise, Scored};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
+use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
+use crate::prepare::bins::Binner;
+use crate::settings::Settings;
 use crate::stats::association::Association;
 use crate::stats::entropy::{Chance, Estimator, GTest, margins, n_ln_n_table};
 use anyhow::Result;
@@ -23,11 +25,11 @@ pub const SPEC: Spec = Spec {
     ..Spec::COUNTING
 };
 
-fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-    let binner = tuning.binner(view);
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let binner = Binner::new(&view.target, settings);
     let (sizes, n_rows) = (binner.strata_sizes(), view.n_rows() as f64);
     let rarest = sizes.iter().copied().filter(|&size| size > 0).min().map_or(0.0, f64::from);
-    let has_rare_class = 2.0 * rarest * (sizes.len() as f64) < n_rows && tuning.estimator() == Estimator::Corrected;
+    let has_rare_class = 2.0 * rarest * (sizes.len() as f64) < n_rows && settings.estimator() == Estimator::Corrected;
     let chance = Chance::new(&sizes, &n_ln_n_table(view.n_rows()));
     let scores = view.reduce(|parts| {
         let codes = binner.codes(&parts);

@@ -1,9 +1,11 @@
 //! The information that a subset's columns hold about the target together, so that a step gains `I(x; y | S)`.
 
-use super::{BoxedCursor, Criterion, Cursor, Detail, Doc, Family, Id, Move, Need, Spec, Tuning};
+use super::{BoxedCursor, Criterion, Cursor, Detail, Doc, Family, Id, Move, Need, Spec};
 use crate::control::Control;
-use crate::prepare::bins::Codes;
-use crate::prepare::{View, codes};
+use crate::prepare::View;
+use crate::prepare::bins::{Binner, Codes};
+use crate::settings::Settings;
+use crate::stats::codes;
 use crate::stats::entropy::{Chance, Estimator, bits, bits_per_nat, n_ln_n_table, total_entropy};
 use crate::stats::random::derive;
 use anyhow::Result;
@@ -12,7 +14,7 @@ use rayon::prelude::*;
 pub const SPEC: Spec = Spec {
     name: "cmi",
     family: Family::Subset,
-    is_monotone: |tuning| tuning.estimator() == Estimator::Plugin,
+    is_monotone: |settings| settings.estimator() == Estimator::Plugin,
     effort: |rows| 30.0 * rows,
     doc: Doc {
         formula: "`I(S; y)`, with each combination of the subset's levels as one cell. Monotone with `--estimator plugin`.",
@@ -35,21 +37,21 @@ struct Cmi {
     control: Control,
 }
 
-fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-    let binner = tuning.binner(view);
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let binner = Binner::new(&view.target, settings);
     let (sizes, n_ln_n) = (binner.strata_sizes(), n_ln_n_table(view.n_rows()));
     Ok(Box::new(Cmi {
         columns: view.reduce(|parts| Some(binner.codes(&parts)))?,
         classes: codes(&binner.strata),
         entropy: total_entropy(&sizes),
-        chance: (tuning.estimator() == Estimator::Corrected).then(|| Chance::new(&sizes, &n_ln_n)),
+        chance: (settings.estimator() == Estimator::Corrected).then(|| Chance::new(&sizes, &n_ln_n)),
         n_ln_n,
         control: view.control.clone(),
     }))
 }
 
 /// The rows by cell and then class.
-struct Cells {
+struct Partition {
     rows: Vec<u32>,
     /// Where each run of one class ends, and whether its cell ends there too.
     runs: Vec<(u32, bool)>,
@@ -68,7 +70,7 @@ impl Cmi {
         keys
     }
 
-    fn cells(&self, keys: &[u64]) -> Cells {
+    fn cells(&self, keys: &[u64]) -> Partition {
         let mut sorted: Vec<(u64, u32)> = keys.iter().copied().zip(0..).collect();
         sorted.sort_by_key(|row| row.0);
         let ends_run = |at: usize| {
@@ -76,11 +78,14 @@ impl Cmi {
             (ends_cell || self.classes[sorted[at + 1].1 as usize] != self.classes[sorted[at].1 as usize])
                 .then_some((at as u32 + 1, ends_cell))
         };
-        Cells { runs: (0..sorted.len()).filter_map(ends_run).collect(), rows: sorted.iter().map(|row| row.1).collect() }
+        Partition {
+            runs: (0..sorted.len()).filter_map(ends_run).collect(),
+            rows: sorted.iter().map(|row| row.1).collect(),
+        }
     }
 
     /// The score and the raw information once the cells are split by `added`.
-    fn measure(&self, cells: &Cells, added: Option<&Codes>) -> (f64, f64) {
+    fn measure(&self, cells: &Partition, added: Option<&Codes>) -> (f64, f64) {
         let levels = added.map_or(1, |added| added.levels);
         let (mut in_run, mut in_cell) = ([0u32; 256], [0u32; 256]);
         let (mut information, mut rest, mut n_cells, mut start) = (self.entropy, 0.0, 0, 0);

@@ -10,7 +10,7 @@ pub const SPEC: Spec = Spec {
     unit: "F over correlation",
     bytes_per_cell: 4.0,
     doc: Doc {
-        formula: "`anova`'s F over the mean of `|r(x, w)|` for the chosen `w`, each counted as at least 0.001.",
+        formula: "`anova`'s F over the mean of `|r(x, w)|` for the chosen `w`, each counted as at least 0.001. A rescaled copy of a chosen column comes last.",
         source: "Ding and Peng (2005)",
         text: "η and Cramér's V",
         cost: "`n p k` at worst; lazy updates skip most of it",
@@ -21,6 +21,9 @@ pub const SPEC: Spec = Spec {
 };
 
 const LEAST_CORRELATION: f64 = 0.001;
+/// A correlation of 1, to single precision. The bare formula would take such a copy of a strong column.
+const COPY: f64 = 1.0 - 1e-6;
+const COPY_PENALTY: f64 = 1e6;
 
 struct Fcq;
 
@@ -30,7 +33,8 @@ impl Rule<Correlations> for Fcq {
 
     /// Only the excess over the least is summed, so that columns not yet met count as the least in the bound.
     fn terms(source: &Correlations, id: usize, partner: &Id, (): &mut ()) -> Terms {
-        Correlations::alone((source.between(id, *partner) - LEAST_CORRELATION).max(0.0))
+        let correlation = source.between(id, *partner);
+        Correlations::alone(if correlation > COPY { COPY_PENALTY } else { (correlation - LEAST_CORRELATION).max(0.0) })
     }
 
     fn score(f: f64, excess: f64, count: f64) -> f64 {

@@ -1,9 +1,11 @@
 //! A random forest, judged on the rows that each tree left out.
 
-use super::{Criterion, Doc, Id, Spec, Tuning, Weights};
+use super::{Criterion, Doc, Id, Spec, Weights};
 use crate::learner::forest::{Forest, Grove, Predictor};
-use crate::prepare::{View, ranges};
+use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::metric::Scorer;
+use crate::stats::ranges;
 use anyhow::Result;
 use std::sync::{Arc, Mutex};
 
@@ -32,8 +34,8 @@ struct Wrapper {
     latest: Mutex<Option<(Vec<Id>, Arc<Forest>)>>,
 }
 
-fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-    let metric = tuning.metric(view.target.task, SPEC.metric)?;
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let metric = view.target.metric(settings.metric, SPEC.metric)?;
     let scorer = view.scorer(metric);
     let grove = Grove::new(view, &view.truth(metric), scorer.counts_rows().is_none())?;
     let features = view.reduce(|parts| Some(grove.predictors(&parts)))?;

@@ -13,6 +13,6 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "A column with many levels gains by chance. Use `mi`.",
     },
-    build: |view, tuning| mi::build(view, tuning, Estimator::Plugin),
+    build: |view, settings| mi::build(view, settings, Estimator::Plugin),
     ..mi::SPEC
 };

@@ -1,19 +1,21 @@
 //! Nearest neighbours, with each row predicted from all the others.
 
-use super::{Criterion, Doc, Id, Move, Spec, Tuning};
+use super::{Criterion, Doc, Id, Move, Spec};
 use crate::kernel::Axis;
-use crate::learner::knn::Voters;
 use crate::learner::leave_out::{Barred, LeaveOut, Predictions};
+use crate::learner::vote::Voters;
+use crate::option::Scope;
 use crate::prepare::encode::axes;
 use crate::prepare::folds::Folds;
 use crate::prepare::{Split, View};
+use crate::settings::Settings;
 use crate::stats::metric::{Scorer, Truth};
 use anyhow::Result;
 use rayon::prelude::*;
 
 pub const SPEC: Spec = Spec {
     name: "knn",
-    options: &["metric", "neighbors"],
+    options: &[Scope::Neighbours],
     effort: |rows| 150.0 * rows + 0.3 * rows * rows,
     doc: Doc {
         formula: "The balanced accuracy or R² (or `--metric`) of leave-one-out prediction by the 5 (`--neighbors`) nearest rows on standardised columns. All rows tied at the edge vote, and classes weigh the same unless the metric is `accuracy` or `f1`. A row's repeats and its `--group` are left out with it. Past 20,000 rows it takes a sample.",
@@ -37,8 +39,8 @@ struct Knn {
     truth: Truth,
 }
 
-fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-    let (metric, n_rows) = (tuning.metric(view.target.task, SPEC.metric)?, view.n_rows());
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let (metric, n_rows) = (view.target.metric(settings.metric, SPEC.metric)?, view.n_rows());
     let (scorer, truth) = (view.scorer(metric), view.truth(metric));
     let mut scored: Vec<u32> = (0..n_rows as u32).collect();
     let barred = match view.data.split {
@@ -48,15 +50,14 @@ fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
             Barred::Future(periods)
         }
         Split::Given(_) => Barred::Unit(Folds::new(view, 0)?.part_of_rows()),
-        Split::Random | Split::Groups(_) => Some(view.units()?)
-            .filter(|units| view.keys().is_ok_and(|keys| keys != *units))
-            .map_or(Barred::Itself, Barred::Unit),
+        Split::Random | Split::Groups(_) if view.units()? == view.keys()? => Barred::Itself,
+        Split::Random | Split::Groups(_) => Barred::Unit(view.units()?),
     };
 
     // More voters than any class has other rows would outvote even a perfect column.
     let usual = view.target.classes.iter().map(|class| class.len().saturating_sub(1)).max().unwrap_or(1).min(5);
     let voters = Voters::new(
-        tuning.neighbors.unwrap_or(usual).min(n_rows - 1).max(1),
+        settings.neighbors.unwrap_or(usual).min(n_rows - 1).max(1),
         truth.clone(),
         view.target.n_classes(),
         scorer.counts_rows(),

@@ -1,9 +1,10 @@
 //! The two-sample Kolmogorov-Smirnov statistic.
 
 use super::engine::column;
-use super::engine::threshold::{Fairness, Line, compared};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
+use super::engine::threshold::{Adjustment, Line, compared};
+use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::{mean, tail};
 use anyhow::Result;
 
@@ -23,11 +24,11 @@ pub const SPEC: Spec = Spec {
     ..Spec::BASE
 };
 
-fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
-    let (classes, fairness) = (compared(&view.target), Fairness::new(&view.target, 0.0));
+fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
+    let (classes, adjustment) = (compared(&view.target), Adjustment::new(&view.target, 0.0));
     column::build(view, |variable| {
         if variable.is_nominal() {
-            return Some(fairness.labels(variable, true, |values, class| Line::new(values).largest_gap(class)));
+            return Some(adjustment.labels(variable, true, |values, class| Line::new(values).largest_gap(class)));
         }
         let line = Line::new(&variable.values);
         let gaps: Vec<f64> = classes.iter().map(|class| line.largest_gap(class)).collect();
@@ -37,6 +38,6 @@ fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
         let ln_p = classes.iter().zip(&gaps).map(ln_p).fold(0.0, f64::min) + (classes.len() as f64).ln();
         let detail =
             Detail { raw: gaps.iter().copied().reduce(f64::max), ln_p: Some(ln_p.min(0.0)), ..Detail::of(mean(gaps)) };
-        Some(fairness.numbers(detail, line.rows.len()))
+        Some(adjustment.numbers(detail, line.rows.len()))
     })
 }

@@ -18,11 +18,11 @@ pub const SPEC: Spec = Spec {
         cost: "`n p (k + log n)` a step",
         misleads: "It sees only straight boundaries, and with many columns its own score flatters. Use `knn` or `forest`, and read `held_out`.",
     },
-    build: |view, tuning| {
+    build: |view, settings| {
         Ok(Box::new(LinearFit::cross_validated(
             view,
             Model::Discriminant,
-            tuning.metric(view.target.task, SPEC.metric)?,
+            view.target.metric(settings.metric, SPEC.metric)?,
         )?))
     },
     ..Spec::WRAPPER

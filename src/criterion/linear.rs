@@ -1,7 +1,6 @@
 //! The linear wrapper that fits the task.
 
 use super::{Doc, Spec, lda, ridge};
-use crate::prepare::Task;
 
 pub const SPEC: Spec = Spec {
     name: "linear",
@@ -11,8 +10,8 @@ pub const SPEC: Spec = Spec {
         cost: "as those",
         ..lda::SPEC.doc
     },
-    build: |view, tuning| {
-        (if view.target.task == Task::Regression { ridge::SPEC.build } else { lda::SPEC.build })(view, tuning)
+    build: |view, settings| {
+        (if view.target.is_numeric() { ridge::SPEC.build } else { lda::SPEC.build })(view, settings)
     },
     ..ridge::SPEC
 };

@@ -1,8 +1,10 @@
 //! Mutual information with the target, less what chance alone gives.
 
 use super::engine::column::{Columnwise, Scored};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
+use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
+use crate::prepare::bins::Binner;
+use crate::settings::Settings;
 use crate::stats::entropy::{Chance, Estimator, GTest, bits, bits_per_nat, n_ln_n_table};
 use anyhow::Result;
 
@@ -17,13 +19,13 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "Copies of one good column all rank high, and columns that matter only together rank low. Use `jmi` or `relieff`.",
     },
-    build: |view, tuning| build(view, tuning, tuning.estimator()),
+    build: |view, settings| build(view, settings, settings.estimator()),
     ..Spec::COUNTING
 };
 
 /// `scoring` decides the score. The p-value is the textbook one only if `--estimator plugin` asks for it.
-pub fn build(view: &mut View, tuning: &Tuning, scoring: Estimator) -> Result<Box<dyn Criterion>> {
-    let binner = Tuning { estimator: Some(scoring), ..tuning.clone() }.binner(view);
+pub fn build(view: &mut View, settings: &Settings, scoring: Estimator) -> Result<Box<dyn Criterion>> {
+    let binner = Binner::new(&view.target, &Settings { estimator: Some(scoring), ..settings.clone() });
     let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
     let per_bit = bits_per_nat(view.n_rows());
     let scores = view.reduce(|parts| {
@@ -31,7 +33,7 @@ pub fn build(view: &mut View, tuning: &Tuning, scoring: Estimator) -> Result<Box
         test.add(&codes.table(&binner.strata), codes.levels, &chance);
         let raw = bits(test.information * per_bit);
         let score = if scoring == Estimator::Corrected { raw - test.expected * per_bit } else { raw };
-        let ln_p = if tuning.estimator() == Estimator::Corrected { test.ln_p() } else { test.plain_ln_p() };
+        let ln_p = if settings.estimator() == Estimator::Corrected { test.ln_p() } else { test.plain_ln_p() };
         Some(Scored::plain(Detail { raw: Some(raw), ln_p: Some(ln_p), ..Detail::of(score) }))
     })?;
     Ok(Box::new(Columnwise(scores)))

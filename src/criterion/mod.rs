@@ -5,7 +5,7 @@ mod seam;
 mod spec;
 
 pub use seam::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need, Summed};
-pub use spec::{Doc, Family, Spec, Tuning, Weights};
+pub use spec::{Doc, Family, Spec, Weights};
 
 crate::registry::register! {
     CRITERIA:
@@ -39,10 +39,12 @@ crate::registry::register! {
     exec,
 }
 
-pub fn find(name: &str) -> anyhow::Result<&'static Spec> {
+/// The criterion that the option `setting` names.
+pub fn find(setting: &str, name: &str) -> anyhow::Result<&'static Spec> {
     let Some(spec) = CRITERIA.iter().find(|spec| spec.name == name) else {
         let names: Vec<&str> = CRITERIA.iter().map(|spec| spec.name).collect();
         crate::diagnostic::refuse!(
+            setting,
             "no criterion is named {}; choose from {}",
             crate::diagnostic::quoted(name),
             names.join(", ")

@@ -1,20 +1,23 @@
 //! ReliefF: a column is good if it differs between near rows of different classes, and not between those of one.
 
 use super::engine::column::{Columnwise, Scored};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
+use super::{Criterion, Detail, Doc, Spec};
 use crate::kernel::{WIDTH, Wide, simd};
+use crate::option::Scope;
 use crate::prepare::bins::Codes;
 use crate::prepare::encode::{MODEL_LABELS, Matrix, single};
-use crate::prepare::{Target, Task, Variable, View};
+use crate::prepare::{Variable, View};
+use crate::settings::Settings;
 use crate::stats::association::Scaler;
 use crate::stats::ratio_or_zero;
+use crate::target::Target;
 use anyhow::Result;
 use rayon::prelude::*;
 
 pub const SPEC: Spec = Spec {
     name: "relieff",
     unit: "weight",
-    options: &["neighbors"],
+    options: &[Scope::Neighbours],
     most_rows: |_, _| 6000,
     bytes_per_cell: 8.0,
     doc: Doc {
@@ -34,7 +37,7 @@ const TILE: usize = 32;
 /// Coordinates whose absolute differences add up to between 0 and 1.
 fn coordinates(part: Variable) -> Vec<Vec<f32>> {
     if part.is_nominal() {
-        let Codes { codes, levels } = Codes::of_labels(&part, part.values.len(), MODEL_LABELS, 2);
+        let Codes { codes, levels } = Codes::of_labels(&part, MODEL_LABELS, 2);
         return (0..levels)
             .map(|level| codes.iter().map(|&code| if code as usize == level { 0.5 } else { 0.0 }).collect())
             .collect();
@@ -94,7 +97,7 @@ impl Relief<'_> {
                 simd().nearest(&distances[class.clone()], self.k, &mut nearest);
                 let each = ratio_or_zero(1.0, nearest.len() as f64);
                 for other in nearest.iter().map(|near| class.start + near.1 as usize) {
-                    let weight = if self.target.task == Task::Regression {
+                    let weight = if self.target.is_numeric() {
                         simd().add_differences(&mut sums.plain, each, self.point(row), self.point(other));
                         let apart = ratio_or_zero(
                             (values[row] / 2.0 - values[other] / 2.0).abs(),
@@ -115,7 +118,7 @@ impl Relief<'_> {
     }
 }
 
-fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let Matrix { columns, blocks } =
         Matrix::of_blocks(view.reduce(|parts| Some(parts.into_iter().flat_map(coordinates).collect()))?);
     let (n_rows, length) = (view.n_rows(), columns.len().div_ceil(WIDTH).max(1));
@@ -123,7 +126,7 @@ fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
         |at: usize, lane: usize| columns.get(at % length * WIDTH + lane).map_or(0.0, |column| column[at / length]);
     let points =
         (0..n_rows * length).into_par_iter().map(|at| Wide(std::array::from_fn(|lane| cell(at, lane)))).collect();
-    let relief = Relief { points, length, target: &view.target, k: tuning.neighbors.unwrap_or(10) };
+    let relief = Relief { points, length, target: &view.target, k: settings.neighbors.unwrap_or(10) };
 
     let mut total = relief.tile(&[]);
     view.control.begin("neighbours", n_rows);
@@ -139,12 +142,12 @@ fn build(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
         }
         view.control.advance(rows.len());
     }
-    let weight = |at: usize| match view.target.task {
-        Task::Classification => total.weighted[at] / n_rows as f64,
-        Task::Regression => {
-            ratio_or_zero(total.weighted[at], total.target)
-                - ratio_or_zero(total.plain[at] - total.weighted[at], n_rows as f64 - total.target)
+    let weight = |at: usize| {
+        if !view.target.is_numeric() {
+            return total.weighted[at] / n_rows as f64;
         }
+        ratio_or_zero(total.weighted[at], total.target)
+            - ratio_or_zero(total.plain[at] - total.weighted[at], n_rows as f64 - total.target)
     };
     Ok(Box::new(Columnwise(
         blocks.into_iter().map(|block| Scored::plain(Detail::of(block.map(weight).sum()))).collect(),

@@ -2,14 +2,13 @@
 
 use super::engine::linear::{LinearFit, needs_no_rows};
 use super::{Doc, Spec, lda};
-use crate::prepare::Task;
 use crate::prepare::gram::Model;
 
 pub const SPEC: Spec = Spec {
     name: "ridge",
     for_regression: None,
-    most_rows: |task, tuning| {
-        if task == Task::Regression && tuning.metric.is_none_or(needs_no_rows) { 100_000 } else { 20_000 }
+    most_rows: |target, settings| {
+        if target.is_numeric() && settings.metric.is_none_or(needs_no_rows) { 100_000 } else { 20_000 }
     },
     doc: Doc {
         formula: "The R² (or `--metric`) of the pooled out-of-fold predictions of least squares with a ridge of 1 on standardised columns. Classes are fitted as indicators and scored by AUC. It samples past 100,000 rows, or 20,000 where the metric is not a squared error.",
@@ -18,11 +17,11 @@ pub const SPEC: Spec = Spec {
         cost: "`n p + p k²` a step",
         misleads: "It sees only straight lines, and a few extreme targets can decide it. Use `forest`, or `--metric rank-r2`.",
     },
-    build: |view, tuning| {
+    build: |view, settings| {
         Ok(Box::new(LinearFit::cross_validated(
             view,
             Model::LeastSquares,
-            tuning.metric(view.target.task, SPEC.metric)?,
+            view.target.metric(settings.metric, SPEC.metric)?,
         )?))
     },
     ..lda::SPEC

@@ -1,8 +1,9 @@
 //! Spearman's correlation: Pearson's, on ranks.
 
 use super::engine::column::{self, Associator};
-use super::{Criterion, Doc, Spec, Tuning};
-use crate::prepare::{Task, View};
+use super::{Criterion, Doc, Spec};
+use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::association::{Association, unit_length};
 use crate::stats::order::ranks;
 use anyhow::Result;
@@ -22,16 +23,14 @@ pub const SPEC: Spec = Spec {
     ..Spec::BASE
 };
 
-fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
+fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
     let target = view.target.ranked();
     let associator = Associator::new(&target);
     column::build(view, |mut variable| {
         if !variable.is_nominal() {
             variable.values = ranks(&variable.values);
         }
-        let found = if target.task == Task::Regression
-            && !variable.is_nominal()
-            && variable.values.iter().any(|rank| rank.is_nan())
+        let found = if target.is_numeric() && !variable.is_nominal() && variable.values.iter().any(|rank| rank.is_nan())
         {
             // The target is ranked again among the rows that the column has.
             let (x, y): (Vec<f64>, Vec<f64>) =

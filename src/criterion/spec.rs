@@ -1,51 +1,13 @@
-//! What the registry knows of a criterion, and the options that tune one.
+//! What the registry knows of a criterion.
 
 use super::seam::Criterion;
 use crate::diagnostic::refuse;
-use crate::prepare::bins::{Binner, Binning};
-use crate::prepare::{Task, View};
-use crate::stats::entropy::Estimator;
+use crate::option::Scope;
+use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::metric::Metric;
+use crate::target::Target;
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Tuning {
-    pub bins: Option<usize>,
-    pub binning: Option<Binning>,
-    pub estimator: Option<Estimator>,
-    pub neighbors: Option<usize>,
-    pub metric: Option<Metric>,
-    pub exec: Option<String>,
-    /// The process that `exec` starts, which all searches of one run share.
-    #[serde(skip)]
-    pub evaluator: super::exec::Evaluator,
-}
-
-impl Tuning {
-    pub fn estimator(&self) -> Estimator {
-        self.estimator.unwrap_or_default()
-    }
-
-    pub fn binner(&self, view: &View) -> Binner {
-        Binner::new(&view.target, self.binning.unwrap_or_default(), self.bins, self.estimator())
-    }
-
-    /// `--metric`, else `for_classes` or R² by task.
-    pub fn metric(&self, task: Task, for_classes: Metric) -> Result<Metric> {
-        let metric = self.metric.unwrap_or(if task == Task::Regression { Metric::R2 } else { for_classes });
-        match task {
-            Task::Regression if metric.is_for_classes() => {
-                refuse!("--metric: the task is regression; use r2, neg-rmse or neg-mae, or give --task classification")
-            }
-            Task::Classification if !metric.is_for_classes() => refuse!(
-                "--metric: the task is classification; use balanced-accuracy, accuracy, auc, average-precision or f1, or give --task regression"
-            ),
-            _ => Ok(metric),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
@@ -91,20 +53,20 @@ pub struct Spec {
     /// For a criterion of classes only: what to use on a regression target.
     pub for_regression: Option<&'static str>,
     /// The tuning options that it reads.
-    pub options: &'static [&'static str],
+    pub options: &'static [Scope],
     pub has_p_values: bool,
     /// Whether adding a column can never lower the score.
-    pub is_monotone: fn(&Tuning) -> bool,
+    pub is_monotone: fn(&Settings) -> bool,
     pub weights: Weights,
     /// Taller tables are scored on a class-balanced sample of this many rows.
-    pub most_rows: fn(Task, &Tuning) -> usize,
+    pub most_rows: fn(&Target, &Settings) -> usize,
     /// The most features that one subset may hold.
     pub widest: usize,
     pub bytes_per_cell: f64,
     /// Roughly the nanoseconds that one subset takes on this many rows, for sizing a search.
     pub effort: fn(f64) -> f64,
     pub doc: Doc,
-    pub build: fn(&mut View, &Tuning) -> Result<Box<dyn Criterion>>,
+    pub build: fn(&mut View, &Settings) -> Result<Box<dyn Criterion>>,
 }
 
 impl Spec {
@@ -128,31 +90,28 @@ impl Spec {
     };
 
     /// For the criteria that count binned columns.
-    pub const COUNTING: Self =
-        Self { unit: "bits", options: &["bins", "binning", "estimator"], bytes_per_cell: 1.0, ..Self::BASE };
+    pub const COUNTING: Self = Self { unit: "bits", options: &[Scope::Counting], bytes_per_cell: 1.0, ..Self::BASE };
 
-    pub const WRAPPER: Self = Self {
-        family: Family::Wrapper,
-        options: &["metric"],
-        most_rows: |_, _| 20_000,
-        bytes_per_cell: 8.0,
-        ..Self::BASE
-    };
+    pub const WRAPPER: Self =
+        Self { family: Family::Wrapper, most_rows: |_, _| 20_000, bytes_per_cell: 8.0, ..Self::BASE };
 
     /// Builds the criterion for `view`, which is left with the rows and features that it scores.
-    pub fn instantiate(&self, view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-        if let Some(instead) = self.for_regression.filter(|_| view.target.task == Task::Regression) {
+    pub fn instantiate(&self, view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+        if let Some(instead) = self.for_regression
+            && view.target.is_numeric()
+        {
             refuse!(
+                "criterion",
                 "`{}` compares classes, and the task is regression; use -c {instead}, or give --task classification",
                 self.name
             );
         }
-        *view = view.sample((self.most_rows)(view.target.task, tuning))?;
+        *view = view.sample((self.most_rows)(&view.target, settings))?;
         view.control.reserve(
             self.bytes_per_cell * view.n_cells(),
             &format!("`{}` on these columns", self.name),
             "narrow them with --screen mi:500",
         )?;
-        (self.build)(view, tuning)
+        (self.build)(view, settings)
     }
 }

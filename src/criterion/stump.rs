@@ -1,11 +1,12 @@
 //! The best classifier, or predictor, with one threshold.
 
 use super::engine::column;
-use super::engine::threshold::{Fairness, Line, compared};
-use super::{Criterion, Detail, Doc, Spec, Tuning};
-use crate::prepare::{Task, View, gather};
+use super::engine::threshold::{Adjustment, Line, compared};
+use super::{Criterion, Detail, Doc, Spec};
+use crate::prepare::View;
+use crate::settings::Settings;
 use crate::stats::association::unit_length;
-use crate::stats::mean;
+use crate::stats::{gather, mean};
 use anyhow::Result;
 use std::ops::Range;
 
@@ -34,18 +35,17 @@ fn best_split(line: &Line, target: &[f64]) -> f64 {
     best.min(1.0)
 }
 
-fn build(view: &mut View, _: &Tuning) -> Result<Box<dyn Criterion>> {
+fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
     let (target, classes) = (view.target.clone(), compared(&view.target));
-    let fairness = Fairness::new(&target, if target.task == Task::Regression { 0.0 } else { 0.5 });
-    let fit = |line: &Line, class: &Range<usize>| match target.task {
-        Task::Regression => best_split(line, &target.values),
-        Task::Classification => (1.0 + line.largest_gap(class)) / 2.0,
+    let adjustment = Adjustment::new(&target, if target.is_numeric() { 0.0 } else { 0.5 });
+    let fit = |line: &Line, class: &Range<usize>| {
+        if target.is_numeric() { best_split(line, &target.values) } else { (1.0 + line.largest_gap(class)) / 2.0 }
     };
     column::build(view, |variable| {
         if variable.is_nominal() {
-            return Some(fairness.labels(variable, false, |values, class| fit(&Line::new(values), class)));
+            return Some(adjustment.labels(variable, false, |values, class| fit(&Line::new(values), class)));
         }
         let line = Line::new(&variable.values);
-        Some(fairness.numbers(Detail::of(mean(classes.iter().map(|class| fit(&line, class)))), line.rows.len()))
+        Some(adjustment.numbers(Detail::of(mean(classes.iter().map(|class| fit(&line, class)))), line.rows.len()))
     })
 }

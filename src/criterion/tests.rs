@@ -3,9 +3,11 @@
 use super::engine::linear::LinearFit;
 use super::*;
 use crate::control::Control;
+use crate::prepare::bins::Binner;
 use crate::prepare::encode::Matrix;
 use crate::prepare::gram::Model;
-use crate::prepare::{Dataset, Roles, View};
+use crate::prepare::{Dataset, View};
+use crate::settings::Settings;
 use crate::stats::entropy::Estimator;
 use crate::stats::metric::{Metric, Truth};
 use crate::stats::random::seeded;
@@ -34,7 +36,7 @@ fn every_cursor_equals_its_value_from_scratch() {
             continue;
         }
         with_view(&random_table(classes as u64, Shape { classes, ..MIXED }), |mut view| {
-            let criterion = spec.instantiate(&mut view, &Tuning::default()).unwrap();
+            let criterion = spec.instantiate(&mut view, &Settings::default()).unwrap();
             let (mut random, mut set) = (seeded(6, classes as u64), Vec::new());
             let mut cursor = criterion.cursor(&set).unwrap();
             for adding in [true, true, true, true, true, false, false, true, false, false, false, false] {
@@ -69,8 +71,8 @@ fn every_cursor_equals_its_value_from_scratch() {
 #[test]
 fn pairwise_information_equals_entropies_counted_by_hand() {
     with_view(&random_table(7, Shape { rows: 400, classes: 3, ..MIXED }), |view| {
-        let tuning = Tuning { estimator: Some(Estimator::Plugin), ..Tuning::default() };
-        let binner = tuning.binner(&view);
+        let settings = Settings { estimator: Some(Estimator::Plugin), ..Settings::default() };
+        let binner = Binner::new(&view.target, &settings);
         let mut codes = view.clone().reduce(|parts| Some(binner.codes(&parts).codes)).unwrap();
         codes.push(view.target.class_of_rows().into_iter().map(|class| class as u8).collect());
         let y = codes.len() - 1;
@@ -83,7 +85,7 @@ fn pairwise_information_equals_entropies_counted_by_hand() {
             counts.values().map(|p| -p * p.log2()).sum::<f64>()
         };
         let [jmi, mrmr, disr, cmi] = ["jmi", "mrmr", "disr", "cmi"]
-            .map(|name| find(name).unwrap().instantiate(&mut view.clone(), &tuning).unwrap());
+            .map(|name| find("criterion", name).unwrap().instantiate(&mut view.clone(), &settings).unwrap());
         for (x, w) in (0..y).flat_map(|x| (0..y).map(move |w| (x, w))).filter(|(x, w)| x != w) {
             let joint = h(&[x, w]) + h(&[y]) - h(&[x, w, y]);
             let expected = [joint, h(&[y]) - h(&[x, y]) - h(&[w]) + h(&[x, w]), joint / h(&[x, w, y]), joint];
@@ -97,7 +99,7 @@ fn pairwise_information_equals_entropies_counted_by_hand() {
 #[test]
 fn noise_scores_near_zero_among_many_classes_also_beside_a_strong_column() {
     with_view(&random_table(8, Shape { rows: 500, numbers: 60, classes: 26, mixed: false }), |mut view| {
-        let jmi = find("jmi").unwrap().instantiate(&mut view, &Tuning::default()).unwrap();
+        let jmi = jmi::SPEC.instantiate(&mut view, &Settings::default()).unwrap();
         let alone = |id: Id| jmi.value(&[], Move::Add(id)).unwrap();
         assert!(mean((10..60).map(alone)).abs() < 0.01);
         assert!(mean((10..60).map(|id| jmi.value(&[0], Move::Add(id)).unwrap() - alone(0))).abs() < 0.01);
@@ -134,11 +136,11 @@ fn knn_equals_leave_one_out_on_linfas_tree() {
     // The last size takes the criterion through its own tree, and the others through the kernels.
     for (rows, classes) in [(300, 2), (300, 0), (12_000, 0)] {
         let table = random_table(10, Shape { rows, numbers: 10, classes, mixed: false });
-        let data = Dataset::new(&table, &Roles::default(), true, 0).unwrap();
+        let data = Dataset::new(&table, &Settings::default(), true).unwrap();
         let mut view = View::new(&data, &Control::default());
-        let tuning = Tuning { metric: (classes > 0).then_some(Metric::Accuracy), ..Tuning::default() };
+        let settings = Settings { metric: (classes > 0).then_some(Metric::Accuracy), ..Settings::default() };
         let (knn, matrix, truth) = (
-            find("knn").unwrap().instantiate(&mut view, &tuning).unwrap(),
+            knn::SPEC.instantiate(&mut view, &settings).unwrap(),
             Matrix::new(&mut view, None).unwrap(),
             view.target.truth(),
         );

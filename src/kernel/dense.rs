@@ -104,10 +104,11 @@ impl Isa {
     }
 
     /// Replaces each value by `((value - centre) * scale - mean) * spread`, and each missing cell by 0.
+    /// The scaled value is first clamped to -1..=1.
     pub fn rescale(self, values: &mut [f64], centre: f64, scale: f64, mean: f64, spread: f64) {
         vectorised!(self, |_| {
             for value in values {
-                *value = or_zero(((*value - centre) * scale - mean) * spread);
+                *value = or_zero((((*value - centre) * scale).clamp(-1.0, 1.0) - mean) * spread);
             }
         });
     }

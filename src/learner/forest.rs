@@ -4,12 +4,12 @@
 //! of noise therefore scores 0 on average, however many levels it has to split on.
 
 use crate::control::Control;
-use crate::prepare::bins::Codes;
+use crate::prepare::bins::{Bins, Codes};
 use crate::prepare::folds::Folds;
-use crate::prepare::{Split, Variable, View, gather};
+use crate::prepare::{Split, Variable, View};
 use crate::stats::metric::Truth;
 use crate::stats::random::{Random, derive, seeded};
-use crate::stats::ratio_or_zero;
+use crate::stats::{gather, ratio_or_zero};
 use anyhow::Result;
 use rand::RngExt;
 use rayon::prelude::*;
@@ -67,7 +67,7 @@ impl Grove {
         let mut order: Vec<u32> = (0..keys.len() as u32).collect();
         order.sort_unstable_by_key(|&row| keys[row as usize]);
         let (truth, sizes) = (truth.take(&order), view.target.class_sizes());
-        let outputs = if sizes.len() > 2 { sizes.len() } else { 1 };
+        let outputs = view.target.outputs();
         let example = |row: u32| match &truth {
             Truth::Numbers(numbers) => Example { row, output: 0, weight: 1.0, amount: numbers[row as usize] as f32 },
             Truth::Classes(classes) => {
@@ -100,7 +100,9 @@ impl Grove {
             let mut part = part.take(&self.order);
             if part.levels == 0 {
                 return Predictor {
-                    codes: Codes::of_numbers(&part.values, std::slice::from_ref(&(0..n_rows)), BINS, BINS).codes,
+                    codes: Bins::quantiles(&part.values, std::slice::from_ref(&(0..n_rows)), BINS, BINS)
+                        .apply(&part.values)
+                        .codes,
                     nominal: false,
                 };
             }
@@ -110,7 +112,7 @@ impl Grove {
                 .iter_mut()
                 .filter(|value| !value.is_nan())
                 .for_each(|value| *value = numbers.insert_full(value.to_bits()).0 as f64);
-            let Codes { codes, levels } = Codes::of_labels(&part, n_rows, LEVELS - 1, 2);
+            let Codes { codes, levels } = Codes::of_labels(&part, LEVELS - 1, 2);
             Predictor { codes, nominal: levels > 2 }
         };
         parts.iter().map(predictor).collect()

@@ -1,163 +1,82 @@
-//! How neighbours vote, and the neighbour model for rows that it was not fitted on.
+//! The neighbour learner: each test row is predicted by the vote of its nearest training rows.
 
-use crate::kernel::{Axis, WIDTH, simd};
-use crate::stats::metric::Truth;
-use crate::stats::ratio_or_zero;
-use linfa::DatasetBase;
-use linfa::dataset::Records;
-use linfa::traits::{Fit, PredictInplace};
-use ndarray::Array2;
+use super::seam::{Chain, Extension, Learner, Predictions, Spec};
+use super::vote::{Scratch, Voters, by_output};
+use super::wide::WideTable;
+use crate::control::Control;
+use crate::kernel::{Axis, simd};
+use crate::prepare::encode::axes;
+use crate::prepare::folds::Fold;
+use crate::prepare::{Feature, View};
+use crate::stats::metric::{Scorer, Truth};
+use anyhow::Result;
+use rayon::prelude::*;
 
-/// Turns a row's neighbours into its prediction.
-#[derive(Clone)]
-pub struct Voters {
-    pub k: usize,
-    pub truth: Truth,
-    /// What a vote for each class weighs; empty for a numeric target.
-    weights: Vec<f64>,
+pub const SPEC: Spec = Spec {
+    build: |view, scorer| {
+        Ok(Box::new(Knn { view: view.clone(), truth: view.truth(scorer.metric), scorer: scorer.clone() }))
+    },
+};
+
+/// The test rows in one thread's piece of work.
+const TILE: usize = 16;
+
+struct Knn<'a> {
+    view: View<'a>,
+    truth: Truth,
+    scorer: Scorer,
 }
 
-impl Voters {
-    /// With `stands_for` a class's votes weigh that much each; without, every class weighs the same in all.
-    pub fn new(k: usize, truth: Truth, n_classes: usize, stands_for: Option<&[f64]>) -> Self {
-        let mut sizes = vec![0.0; n_classes];
-        if let Truth::Classes(classes) = &truth {
-            classes.iter().for_each(|&class| sizes[class as usize] += 1.0);
+impl Knn<'_> {
+    fn voters(&self, Fold { training, .. }: &Fold) -> Voters {
+        // More rows can afford more voters, who smooth the noise that five would chase.
+        let k = ((training.len() as f64).sqrt() / 4.0).clamp(5.0, 15.0) as usize;
+        let k = k.min(training.len() / 3).max(1);
+        Voters::new(k, self.truth.take(training), self.view.target.n_classes(), self.scorer.counts_rows())
+    }
+}
+
+impl Learner for Knn<'_> {
+    fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
+        vote(&self.voters(fold), &Chain::new(&self.view, fold, sets, axes)?, fold.test.len(), &self.view.control)
+    }
+
+    fn predict_wide(&self, fold: &Fold, table: &WideTable) -> Result<Predictions> {
+        let (voters, mut scratch) = (self.voters(fold), Scratch::default());
+        let lengths: Vec<f32> = fold.training.iter().map(|&row| table.product(row, row)).collect();
+        let mut votes = vec![0.0; fold.test.len() * voters.outputs()];
+        for (&row, votes) in fold.test.iter().zip(votes.chunks_mut(voters.outputs())) {
+            let own = table.product(row, row);
+            let distance = |(&other, length): (&u32, &f32)| (own + length - 2.0 * table.product(row, other)).max(0.0);
+            voters.predict(&fold.training.iter().zip(&lengths).map(distance).collect::<Vec<_>>(), &mut scratch, votes);
         }
-        let weights =
-            stands_for.map_or_else(|| sizes.iter().map(|&size| ratio_or_zero(1.0, size)).collect(), <[f64]>::to_vec);
-        Self { k, truth, weights }
-    }
-
-    pub fn outputs(&self) -> usize {
-        if self.weights.len() > 2 { self.weights.len() } else { 1 }
-    }
-
-    /// A ballot has a count for each class, or the count and sum of a numeric target.
-    pub fn ballot_size(&self) -> usize {
-        self.weights.len().max(2)
-    }
-
-    /// Fills sixteen ballots at once. Each neighbour comes with the lanes in which it votes.
-    pub fn cast_in_lanes(&self, neighbours: &[(u16, u32)], ballots: &mut [[f64; WIDTH]]) {
-        ballots.fill([0.0; WIDTH]);
-        let neighbours = neighbours.iter().map(|&(lanes, row)| (lanes, row as usize));
-        match &self.truth {
-            Truth::Classes(classes) => {
-                simd().add_in_lanes(ballots, neighbours.map(|(lanes, row)| (lanes, classes[row] as usize, 1.0)))
-            }
-            Truth::Numbers(numbers) => {
-                simd().add_in_lanes(ballots, neighbours.clone().map(|(lanes, _)| (lanes, 0, 1.0)));
-                simd().add_in_lanes(ballots, neighbours.map(|(lanes, row)| (lanes, 1, numbers[row])));
-            }
-        }
-    }
-
-    /// The classes' shares of the vote, for two classes the second's lead, or the mean of a numeric target.
-    #[inline(always)]
-    pub fn decide(&self, ballot: impl Fn(usize) -> f64, predicted: &mut [f64]) {
-        let votes = |class: usize| ballot(class) * self.weights[class];
-        match self.weights.len() {
-            0 => predicted[0] = ratio_or_zero(ballot(1), ballot(0)),
-            2 => predicted[0] = ratio_or_zero(votes(1) - votes(0), votes(1) + votes(0)),
-            n_classes => {
-                let total = (0..n_classes).map(votes).sum();
-                predicted
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(class, predicted)| *predicted = ratio_or_zero(votes(class), total));
-            }
-        }
-    }
-
-    pub fn poll(&self, neighbours: impl Iterator<Item = usize>, ballot: &mut Vec<f64>, predicted: &mut [f64]) {
-        ballot.clear();
-        ballot.resize(self.ballot_size(), 0.0);
-        match &self.truth {
-            Truth::Classes(classes) => neighbours.for_each(|row| ballot[classes[row] as usize] += 1.0),
-            Truth::Numbers(numbers) => {
-                neighbours.for_each(|row| (ballot[0], ballot[1]) = (ballot[0] + 1.0, ballot[1] + numbers[row]))
-            }
-        }
-        self.decide(|place| ballot[place], predicted);
-    }
-
-    /// The prediction from each voter's distance; an infinite one bars the voter.
-    pub fn predict(&self, distances: &[f32], scratch: &mut Scratch, predicted: &mut [f64]) {
-        simd().nearest(distances, self.k, &mut scratch.nearest);
-        self.poll(scratch.nearest.iter().map(|near| near.1 as usize), &mut scratch.ballot, predicted);
+        Ok(by_output(votes.chunks(voters.outputs()), voters.outputs()))
     }
 }
 
-#[derive(Default)]
-pub struct Scratch {
-    pub nearest: Vec<(f32, u32)>,
-    pub ballot: Vec<f64>,
-}
-
-/// Predictions stored row by row, as the `[output][row]` that metrics read.
-pub fn by_output<'a>(rows: impl Iterator<Item = &'a [f64]> + Clone, outputs: usize) -> Vec<f64> {
-    let mut predicted = Vec::new();
-    (0..outputs).for_each(|output| rows.clone().for_each(|row| predicted.push(row[output])));
-    predicted
-}
-
-/// Rows as points on some axes.
-#[derive(Clone)]
-pub struct Points(pub Vec<Axis>);
-
-impl Records for Points {
-    type Elem = f32;
-
-    fn nsamples(&self) -> usize {
-        self.0.first().map_or(0, |axis| axis.values.len())
-    }
-
-    fn nfeatures(&self) -> usize {
-        self.0.len()
-    }
-}
-
-/// The neighbour model with classes weighed equally.
-pub struct Knn {
-    pub k: usize,
-    pub n_classes: usize,
-}
-
-pub struct KnnModel {
-    points: Points,
-    voters: Voters,
-}
-
-impl Fit<Points, Truth, linfa::Error> for Knn {
-    type Object = KnnModel;
-
-    fn fit(&self, dataset: &DatasetBase<Points, Truth>) -> linfa::error::Result<KnnModel> {
-        Ok(KnnModel {
-            points: dataset.records.clone(),
-            voters: Voters::new(self.k, dataset.targets.clone(), self.n_classes, None),
-        })
-    }
-}
-
-/// Predictions have a row for each point.
-impl PredictInplace<Points, Array2<f64>> for KnnModel {
-    fn predict_inplace<'a>(&'a self, points: &'a Points, predicted: &mut Array2<f64>) {
-        let (mut distances, mut scratch) = (vec![0.0; self.points.nsamples()], Scratch::default());
-        for (row, mut predicted) in predicted.rows_mut().into_iter().enumerate() {
+/// The predictions after each step of `chain`, whose axes hold the voters' rows and then `n_test` others.
+pub fn vote(voters: &Voters, chain: &Chain<Vec<Axis>>, n_test: usize, control: &Control) -> Result<Vec<Predictions>> {
+    let (n_voters, outputs) = (voters.truth.n_rows(), voters.outputs());
+    let per_row = (chain.steps.len() * outputs).max(1);
+    // As `[row][step][output]`.
+    let mut predicted = vec![0.0; n_test * chain.steps.len() * outputs];
+    predicted.par_chunks_mut(TILE * per_row).enumerate().try_for_each(|(tile, predicted)| {
+        let (mut distances, mut scratch) = (vec![0.0; n_voters], Scratch::default());
+        for (row, predicted) in (n_voters + tile * TILE..).zip(predicted.chunks_mut(per_row)) {
             distances.fill(0.0);
-            self.points.0.iter().zip(&points.0).for_each(|(known, new)| {
-                simd().add_distances(&mut distances, &known.values, new.values[row], known.cap)
-            });
-            self.voters.predict(
-                &distances,
-                &mut scratch,
-                predicted.as_slice_mut().expect("predictions are stored by row"),
-            );
+            for (Extension { starts_afresh, added }, predicted) in chain.steps.iter().zip(predicted.chunks_mut(outputs))
+            {
+                if *starts_afresh {
+                    distances.fill(0.0);
+                }
+                for axis in added.iter().flat_map(|&feature| &chain.encoded[feature]) {
+                    simd().add_distances(&mut distances, &axis.values, axis.values[row], axis.cap);
+                }
+                voters.predict(&distances, &mut scratch, predicted);
+            }
         }
-    }
-
-    fn default_target(&self, points: &Points) -> Array2<f64> {
-        Array2::zeros((points.nsamples(), self.voters.outputs()))
-    }
+        control.check()
+    })?;
+    let of_step = |step: usize| by_output(predicted.chunks(per_row).map(|row| &row[step * outputs..]), outputs);
+    Ok((0..chain.steps.len()).map(of_step).collect())
 }

@@ -1,6 +1,6 @@
 //! Predicts each row from its neighbours among the other rows, for many candidate sets at once.
 
-use super::knn::{Scratch, Voters, by_output};
+use super::vote::{Scratch, Voters, by_output};
 use crate::control::Control;
 use crate::kernel::{Axis, AxisBlock, Near, WIDTH, Wide, nearly_sort, simd, tie_limit};
 use anyhow::Result;

@@ -1,110 +1,68 @@
-//! Ridge regression and Fisher's discriminant, fitted from the rows: for sets too large to build a column at a time.
+//! The linear learner: ridge regression for numbers, and Fisher's discriminant with the same penalty for classes.
 
-use crate::prepare::gram::Model;
-use crate::stats::metric::Truth;
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::linalg::solvers::Solve;
-use faer::{Accum, Mat, MatRef, Par, Side};
-use linfa::DatasetBase;
-use linfa::traits::{Fit, PredictInplace};
-use ndarray::{Array1, Array2, Axis};
+use super::ridge::Ridge;
+use super::seam::{Chain, Learner, Predictions, Spec};
+use super::sweep::Sweep;
+use super::wide::{WIDE, WideTable};
+use crate::prepare::encode::{Matrix, columns};
+use crate::prepare::folds::Fold;
+use crate::prepare::gram::{Cache, Gram, Model, Parts};
+use crate::prepare::{Feature, View};
+use crate::stats::metric::{Scorer, Truth};
+use crate::stats::ranges;
+use anyhow::Result;
 
-/// Fits to records by column-major rows, with targets as a [`Truth`].
-pub struct Linear {
-    pub model: Model,
-    pub ridge: f64,
-    /// 0 for a numeric target.
-    pub n_classes: usize,
+pub const SPEC: Spec = Spec {
+    build: |view, scorer| {
+        let model = if view.target.is_numeric() { Model::LeastSquares } else { Model::Discriminant };
+        Ok(Box::new(Linear { model, view: view.clone(), truth: view.truth(scorer.metric), scorer: scorer.clone() }))
+    },
+};
+
+/// On columns of variance 1. It steadies a fit on few rows, and is nothing beside many.
+const PENALTY: f64 = 15.0;
+
+struct Linear<'a> {
+    model: Model,
+    view: View<'a>,
+    truth: Truth,
+    scorer: Scorer,
 }
 
-pub struct LinearModel {
-    /// A row for each column, and a column for each output.
-    pub weights: Array2<f64>,
-    intercepts: Array1<f64>,
-}
-
-/// `(XᵀX + ridge · I)⁻¹ B`. With more columns than rows it solves the smaller system in the rows instead.
-fn solve(x: MatRef<f64>, right: MatRef<f64>, ridge: f64) -> linfa::error::Result<Mat<f64>> {
-    let is_wide = x.ncols() > x.nrows();
-    let tall = if is_wide { x.transpose() } else { x };
-    let mut gram =
-        Mat::<f64>::from_fn(tall.ncols(), tall.ncols(), |row, column| if row == column { ridge } else { 0.0 });
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    matmul(&mut gram, lower, Accum::Add, tall.transpose(), full, tall, full, 1.0, Par::Seq);
-    let factor = gram.llt(Side::Lower).map_err(|error| linfa::Error::Parameters(error.to_string()))?;
-    Ok(if is_wide { (right - x.transpose() * factor.solve(x * right)) / ridge } else { factor.solve(right) })
-}
-
-impl Fit<Array2<f64>, Truth, linfa::Error> for Linear {
-    type Object = LinearModel;
-
-    fn fit(&self, dataset: &DatasetBase<Array2<f64>, Truth>) -> linfa::error::Result<LinearModel> {
-        let records = &dataset.records;
-        let (n_rows, width) = records.dim();
-        let outputs = if self.n_classes > 2 { self.n_classes } else { 1 };
-        let means = records.mean_axis(Axis(0)).ok_or(linfa::Error::NotEnoughSamples)?;
-        let mut x = Mat::from_fn(n_rows, width, |row, column| records[(row, column)] - means[column]);
-        let (mut origin, mut offsets) = (means, Array1::zeros(outputs));
-        let weights = match (&dataset.targets, self.model) {
-            (Truth::Classes(classes), Model::Discriminant) => {
-                let mut sizes = vec![0.0; self.n_classes];
-                classes.iter().for_each(|&class| sizes[class as usize] += 1.0);
-                let shares = Mat::from_fn(n_rows, self.n_classes, |row, class| {
-                    if classes[row] as usize == class { 1.0 / sizes[class] } else { 0.0 }
-                });
-                let centres = x.transpose() * shares;
-                for column in 0..width {
-                    x.col_as_slice_mut(column)
-                        .iter_mut()
-                        .zip(classes)
-                        .for_each(|(value, &class)| *value -= centres[(column, class as usize)]);
-                }
-                let right = Mat::from_fn(width, outputs, |column, class| {
-                    if outputs == 1 { centres[(column, 1)] - centres[(column, 0)] } else { centres[(column, class)] }
-                });
-                let weights = solve(x.as_ref(), right.as_ref(), self.ridge)? * n_rows as f64;
-                if outputs == 1 {
-                    origin +=
-                        &Array1::from_shape_fn(width, |column| (centres[(column, 0)] + centres[(column, 1)]) / 2.0);
-                } else {
-                    offsets = Array1::from_shape_fn(outputs, |class| {
-                        if sizes[class] > 0.0 {
-                            -0.5 * (centres.col(class).transpose() * weights.col(class))
-                        } else {
-                            -1e30
-                        }
-                    });
-                }
-                weights
+impl Learner for Linear<'_> {
+    fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
+        let Chain { encoded, steps } = Chain::new(&self.view, fold, sets, columns)?;
+        let gram = Gram::new(
+            Matrix::of_blocks(encoded),
+            &self.truth.take(&fold.rows()),
+            self.view.target.n_classes(),
+            ranges([fold.training.len(), fold.test.len()]),
+            vec![Parts { training: vec![0], test: Some(1) }],
+            self.model,
+            PENALTY,
+        )
+        .filled(&self.view.control)?;
+        let (mut fit, mut predictions) = (Sweep::new(&gram, 0, None), Vec::new());
+        for step in steps {
+            self.view.control.check()?;
+            if step.starts_afresh {
+                fit = Sweep::new(&gram, 0, None);
             }
-            (truth, _) => {
-                let y = Mat::from_fn(n_rows, outputs, |row, output| match truth {
-                    Truth::Numbers(numbers) => numbers[row],
-                    Truth::Classes(classes) if outputs == 1 => 2.0 * f64::from(classes[row]) - 1.0,
-                    Truth::Classes(classes) => f64::from(classes[row] as usize == output),
-                });
-                offsets = Array1::from_shape_fn(outputs, |output| y.col(output).sum() / n_rows as f64);
-                solve(x.as_ref(), (x.transpose() * y).as_ref(), self.ridge)?
-            }
-        };
-        let weights = Array2::from_shape_fn((width, outputs), |at| weights[at]);
-        Ok(LinearModel { intercepts: offsets - origin.dot(&weights), weights })
-    }
-}
-
-/// Predictions have a row for each output.
-impl PredictInplace<Array2<f64>, Array2<f64>> for LinearModel {
-    fn predict_inplace<'a>(&'a self, records: &'a Array2<f64>, predicted: &mut Array2<f64>) {
-        predicted.assign(&(records.dot(&self.weights) + &self.intercepts).t());
+            // The cost is the cube of the columns, of which a text feature has up to 32.
+            let room = WIDE.saturating_sub(fit.rank());
+            fit.add(gram.matrix.columns_of(&step.added).into_iter().take(room), &Cache::default());
+            predictions.push(self.scorer.with_priors(fit.predicted.clone()));
+        }
+        Ok(predictions)
     }
 
-    fn default_target(&self, records: &Array2<f64>) -> Array2<f64> {
-        Array2::zeros((self.intercepts.len(), records.nrows()))
+    fn predict_wide(&self, fold: &Fold, table: &WideTable) -> Result<Predictions> {
+        // The penalty rises from where it stands on a narrow table, so that one more column changes little.
+        let penalty = PENALTY + (table.width - WIDE) as f64;
+        let truth = self.truth.take(&fold.training);
+        let ridge = Ridge::new(self.model, penalty, &truth, self.view.target.n_classes());
+        let [among, across] = [&fold.training, &fold.test].map(|rows| table.products(rows, &fold.training));
+        let weights = ridge.row_weights(among.as_ref())?;
+        Ok(self.scorer.with_priors(ridge.predictions(among * &weights, across * &weights)))
     }
-}
-
-/// Some rows of some columns as linfa's records, stored by column.
-pub fn records(columns: &[&[f64]], rows: &[u32]) -> Array2<f64> {
-    Array2::from_shape_fn((columns.len(), rows.len()), |(column, row)| columns[column][rows[row] as usize])
-        .reversed_axes()
 }

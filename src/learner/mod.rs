@@ -1,8 +1,19 @@
-//! The models: neighbours, linear models, the lasso and a random forest.
+//! The models. Those in the registry judge selections; the wrappers and methods fit the same ones.
 
 pub mod forest;
-pub mod knn;
 pub mod lasso;
 pub mod leave_out;
-pub mod linear;
+pub mod ridge;
+mod seam;
 pub mod sweep;
+pub mod vote;
+mod wide;
+
+pub use seam::{Chain, Extension, Learner, Spec};
+pub use wide::WideTable;
+
+crate::registry::register! {
+    LEARNERS:
+    linear,
+    knn,
+}

@@ -5,7 +5,7 @@
 //! `β ± v r / d`, and what is explained changes by `r² / d`.
 
 use crate::kernel::simd;
-use crate::prepare::gram::{Cache, Gram, Model};
+use crate::prepare::gram::{Cache, Gram, Model, Terms};
 use std::ops::Range;
 
 /// A column with less than this share of its square left is a combination of the others.
@@ -16,7 +16,7 @@ pub struct Sweep<'a> {
     gram: &'a Gram,
     system: usize,
     /// The system of the held-out rows' own sums, where their squared error is all that is wanted of them.
-    witness: Option<usize>,
+    test_system: Option<usize>,
     columns: Vec<usize>,
     /// In the set, but adding nothing while the others are.
     aliased: Vec<usize>,
@@ -46,7 +46,7 @@ impl Change {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(gram: &'a Gram, system: usize, witness: Option<usize>) -> Self {
+    pub fn new(gram: &'a Gram, system: usize, test_system: Option<usize>) -> Self {
         let equations = &gram.systems[system];
         let predicted = equations
             .intercepts
@@ -56,7 +56,7 @@ impl<'a> Sweep<'a> {
         Self {
             gram,
             system,
-            witness,
+            test_system,
             columns: Vec::new(),
             aliased: Vec::new(),
             inverse: Vec::new(),
@@ -72,7 +72,7 @@ impl<'a> Sweep<'a> {
             self.columns.iter().map(|&other| self.gram.entry(cache, self.system, other, column)).collect();
         let mut direction = Vec::with_capacity(size + 1);
         simd().multiply(&self.inverse, &shared, &mut direction);
-        let (_, diagonal, right) = self.gram.about(self.system, column);
+        let Terms { diagonal, right, .. } = self.gram.terms(self.system, column);
         let square = diagonal - simd().dot(&direction, &shared);
         if square <= ALIASED * diagonal.max(1.0) {
             return None;
@@ -106,7 +106,7 @@ impl<'a> Sweep<'a> {
             return;
         }
         let terms = || self.columns.iter().chain(&change.added).zip(&change.direction);
-        let origin: f64 = terms().map(|(&column, weight)| weight * self.gram.about(self.system, column).0).sum();
+        let origin: f64 = terms().map(|(&column, weight)| weight * self.gram.terms(self.system, column).origin).sum();
         let mut residuals = vec![-origin; equations.tested.len()];
         terms().for_each(|(&column, &weight)| {
             simd().add_scaled(&mut residuals, weight, &self.gram.matrix.columns[column][equations.tested.clone()])
@@ -178,39 +178,41 @@ impl<'a> Sweep<'a> {
         self.aliased.extend(waiting);
         if self.columns.is_empty() {
             // What rounding left of the predictions would otherwise still order the rows.
-            *self =
-                Self { aliased: std::mem::take(&mut self.aliased), ..Self::new(self.gram, self.system, self.witness) };
+            *self = Self {
+                aliased: std::mem::take(&mut self.aliased),
+                ..Self::new(self.gram, self.system, self.test_system)
+            };
         }
     }
 
-    /// The witness's squared error after `change`, from its sums alone.
-    fn squared_error(&self, witness: usize, change: Option<&Change>, cache: &Cache) -> f64 {
+    /// The test rows' squared error after `change`, from their sums alone.
+    fn squared_error(&self, test_system: usize, change: Option<&Change>, cache: &Cache) -> f64 {
         let (gram, mut weights) = (self.gram, self.coefficients[0].clone());
         let columns: Vec<usize> = self.columns.iter().copied().chain(change.and_then(|change| change.added)).collect();
         if let Some(change) = change {
             weights.resize(columns.len(), 0.0);
             simd().add_scaled(&mut weights, change.sign * change.products[0] / change.square, &change.direction);
         }
-        let held_out = &gram.systems[witness];
+        let held_out = &gram.systems[test_system];
         let (mut error, mut bias) = (held_out.total, held_out.intercepts[0] - gram.systems[self.system].intercepts[0]);
         for (at, (&column, weight)) in columns.iter().zip(&weights).enumerate() {
-            let (mean, diagonal, right) = gram.about(witness, column);
+            let Terms { origin: mean, diagonal, right } = gram.terms(test_system, column);
             let later = columns[at + 1..].iter().zip(&weights[at + 1..]);
-            let shared: f64 = match gram.column(cache, witness, column) {
+            let shared: f64 = match gram.column(cache, test_system, column) {
                 Some(entries) => later.map(|(&other, weight)| weight * entries[other]).sum(),
-                None => later.map(|(&other, weight)| weight * gram.entry(cache, witness, column, other)).sum(),
+                None => later.map(|(&other, weight)| weight * gram.entry(cache, test_system, column, other)).sum(),
             };
             error += weight * (weight * (diagonal - gram.ridge) + 2.0 * (shared - right[0]));
-            bias -= weight * (mean - gram.about(self.system, column).0);
+            bias -= weight * (mean - gram.terms(self.system, column).origin);
         }
         error + held_out.n_rows * bias * bias
     }
 
-    /// What is explained after `change`. `outcome` gets the predictions, or with a witness its squared error.
+    /// What is explained after `change`. `outcome` gets the predictions, or with a test system their squared error.
     fn report(&self, change: Option<&Change>, cache: &Cache, outcome: &mut Vec<f64>) -> f64 {
         outcome.clone_from(&self.predicted);
         change.inspect(|change| self.shift_predictions(change, outcome));
-        outcome.extend(self.witness.map(|witness| self.squared_error(witness, change, cache)));
+        outcome.extend(self.test_system.map(|test_system| self.squared_error(test_system, change, cache)));
         self.explained + change.map_or(0.0, Change::gain)
     }
 
@@ -223,7 +225,7 @@ impl<'a> Sweep<'a> {
         let place = || self.columns.iter().position(|&column| column == block.start);
         let change = match (block.len(), adding) {
             (1, true) => self.entering(block.start, cache),
-            (1, false) if self.aliased.is_empty() && self.predicted.is_empty() && self.witness.is_none() => {
+            (1, false) if self.aliased.is_empty() && self.predicted.is_empty() && self.test_system.is_none() => {
                 let Some(place) = place() else { return self.explained };
                 let squares: f64 = self.coefficients.iter().map(|coefficients| coefficients[place].powi(2)).sum();
                 return self.explained - squares / self.inverse[place * (self.columns.len() + 1)];
@@ -247,7 +249,7 @@ impl<'a> Sweep<'a> {
     /// `Bᵀ A⁻¹ B` as `[output][output]`: the part of the targets' scatter that is explained.
     pub fn explained_scatter(&self) -> Vec<f64> {
         let right = |output: usize| {
-            self.columns.iter().map(|&column| self.gram.about(self.system, column).2[output]).collect::<Vec<f64>>()
+            self.columns.iter().map(|&column| self.gram.terms(self.system, column).right[output]).collect::<Vec<f64>>()
         };
         (0..self.gram.outputs)
             .map(right)
@@ -257,7 +259,7 @@ impl<'a> Sweep<'a> {
 
     /// The share of a column's square that the fit's columns leave unexplained.
     pub fn own_share(&self, column: usize, cache: &Cache) -> f64 {
-        self.entering(column, cache).map_or(0.0, |change| change.square / self.gram.about(self.system, column).1)
+        self.entering(column, cache).map_or(0.0, |change| change.square / self.gram.terms(self.system, column).diagonal)
     }
 
     /// The number of columns that are not combinations of others.

@@ -3,11 +3,13 @@
 //! A spouse says nothing alone, and enters once the child that it shares with the target has.
 
 use super::tester::{Outcome, Tester};
-use super::{Findings, Request, Spec, space_of};
+use super::{Findings, Spec, space_of};
 use crate::criterion::{Detail, Id, Move};
 use crate::diagnostic::{Warning, counted};
+use crate::option::Scope;
 use crate::prepare::View;
-use crate::search::{About, Change, Note};
+use crate::search::{About, Change, Limits, Note};
+use crate::settings::Settings;
 use crate::stats::best_first;
 use anyhow::Result;
 
@@ -18,12 +20,11 @@ pub const SPEC: Spec = Spec {
         example: "fsel blanket fixtures/churn.csv --alpha 0.01",
         cost: "`p` tests for each column that enters",
         misses: "Among numbers, anything but straight lines; among categories, members past what the rows can fill cells for. Use `relevance`.",
-        params: &[],
     },
     unit: "-log10 p",
     is_path: false,
     needs_target: true,
-    options: &["alpha", "screen", "products"],
+    options: &[Scope::Tests, Scope::Screen, Scope::Products],
     run,
 };
 
@@ -61,9 +62,9 @@ pub(super) fn grow_and_shrink(
     }
 }
 
-fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()> {
+fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Findings) -> Result<()> {
     let tester = Tester::new(view)?;
-    let (space, all) = (space_of(view, request.limits)?, (0..tester.n_features()).collect::<Vec<Id>>());
+    let (space, all) = (space_of(view, limits)?, (0..tester.n_features()).collect::<Vec<Id>>());
     let detail =
         |outcome: Outcome| Detail { ln_p: Some(outcome.ln_p), ..Detail::of(-outcome.ln_p / std::f64::consts::LN_10) };
     for (at, &id) in space.keep.iter().enumerate() {
@@ -71,12 +72,12 @@ fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()
             &space,
             Change::Move(Move::Add(id)),
             detail(tester.test(&[id], &space.keep[..at])?[0]),
-            Some(Note { reason: "keep", kept: None }),
+            Some(Note::KEEP),
         );
     }
     view.control.begin("searching", 0);
     // Dividing by the number of columns holds the chance of any false pick to alpha.
-    let ln_level = (request.alpha.unwrap_or(0.01) / all.len() as f64).ln();
+    let ln_level = (settings.alpha.unwrap_or(0.01) / all.len() as f64).ln();
     let record = |step, outcome| findings.trace.push(&space, Change::Move(step), detail(outcome), None);
     let n_weak = grow_and_shrink(&tester, &all, &mut space.keep.clone(), ln_level, record)?;
     if n_weak > 0 {

@@ -1,13 +1,15 @@
 //! The order in which features enter and leave the lasso's path (Tibshirani 1996; Friedman, Hastie and Tibshirani 2010).
 
-use super::{Findings, Request, Spec, space_of};
+use super::{Findings, Spec, space_of};
 use crate::control::Control;
 use crate::criterion::{Detail, Id, Move};
 use crate::learner::lasso::{Lasso, Logistic, Loss, Squared};
+use crate::option::Scope;
+use crate::prepare::View;
 use crate::prepare::encode::Matrix;
 use crate::prepare::gram::{Gram, Model};
-use crate::prepare::{Task, View};
-use crate::search::{About, Change, Note, Rule, Space, Trace};
+use crate::search::{About, Change, Limits, Note, Rule, Space, Trace};
+use crate::settings::Settings;
 use crate::stats::best_first;
 use anyhow::Result;
 
@@ -18,12 +20,11 @@ pub const SPEC: Spec = Spec {
         example: "fsel lasso fixtures/houses.csv",
         cost: "`n p` for each batch of entries (squared loss) or each penalty (logistic loss, on at most 20,000 rows)",
         misses: "Anything but straight lines, and all but one of a group of similar columns. Use `forward`, or `--products`.",
-        params: &[],
     },
     unit: "explained deviance",
     is_path: true,
     needs_target: true,
-    options: &["screen", "products"],
+    options: &[Scope::Screen, Scope::Products],
     run,
 };
 
@@ -40,25 +41,25 @@ const SQUARED: Pace = Pace { resolution: 0.9995, end: 1e-4 };
 /// Each solution is dear, and dearer still as the classes come apart. Only `-k` needs the far end.
 const LOGISTIC: Pace = Pace { resolution: 0.9, end: 1e-2 };
 
-fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()> {
+fn run(view: &mut View, limits: &Limits, _: &Settings, findings: &mut Findings) -> Result<()> {
     findings.trace.by_subset = true;
-    if view.target.task == Task::Regression {
+    if view.target.is_numeric() {
         let gram = Gram::of_all_rows(view, Model::LeastSquares, 0.0)?.filled(&view.control)?;
         return follow(
             Squared::new(&gram, &view.control),
             SQUARED,
-            &space_of(view, request.limits)?,
+            &space_of(view, limits)?,
             &mut findings.trace,
             &view.control,
         );
     }
     *view = view.sample(MOST_LOGISTIC_ROWS)?;
-    let pace = if request.limits.rule == Rule::Size { Pace { end: SQUARED.end, ..LOGISTIC } } else { LOGISTIC };
+    let pace = if limits.rule == Rule::Size { Pace { end: SQUARED.end, ..LOGISTIC } } else { LOGISTIC };
     let (matrix, classes) = (Matrix::new(view, None)?, view.target.class_of_rows());
     follow(
         Logistic::new(&matrix, &classes, &view.target.class_sizes()),
         pace,
-        &space_of(view, request.limits)?,
+        &space_of(view, limits)?,
         &mut findings.trace,
         &view.control,
     )
@@ -78,12 +79,7 @@ fn follow(
     let detail = |lasso: &Lasso<_>, lambda: f64| Detail { raw: Some(lambda), ..Detail::of(lasso.explained()) };
     trace.start_score = Some(0.0);
     for &id in &space.keep {
-        trace.push(
-            space,
-            Change::Move(Move::Add(id)),
-            detail(&lasso, first),
-            Some(Note { reason: "keep", kept: None }),
-        );
+        trace.push(space, Change::Move(Move::Add(id)), detail(&lasso, first), Some(Note::KEEP));
     }
     let (mut reached, mut lambda) = (first, first * 0.95);
     // With room for every feature, the path runs to its end, where some leave and return.

@@ -1,47 +1,24 @@
 //! Drops flat columns, and each column that an earlier or more relevant one stands for.
 
-use super::{Findings, Request, Spec, space_of};
+use super::{Findings, Spec, space_of};
 use crate::criterion::engine::column::Associator;
 use crate::criterion::engine::information::Information;
 use crate::criterion::engine::pairwise::Source;
 use crate::criterion::{Detail, Id, Move};
 use crate::kernel::simd;
+use crate::option::Scope;
 use crate::prepare::encode::{cross, single};
 use crate::prepare::planes::Scratch;
-use crate::prepare::{Exclusion, Feature, Variable, View};
-use crate::search::{About, Change, Note, Param, ValueKind};
+use crate::prepare::{Feature, Variable, View};
+use crate::result::Exclusion;
+use crate::search::{About, Change, Limits, Note};
+use crate::settings::Settings;
 use crate::stats::association::{Scaler, unit_length};
 use crate::stats::order::{rising, ties};
 use crate::stats::{beats, best_first, finite, ratio_or_zero};
 use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
-
-const SHARE: ValueKind = ValueKind::Number(0.0, 1.0);
-const IDENTICAL: Param = Param {
-    name: "identical",
-    value_name: "SHARE",
-    kind: SHARE,
-    help: "Drop a column with one value in more than this share of the rows [default: 0.99]",
-};
-const VARIANCE: Param = Param {
-    name: "variance",
-    value_name: "V",
-    kind: ValueKind::Number(0.0, f64::MAX),
-    help: "Drop a column of numbers whose variance is under V",
-};
-const CORRELATION: Param = Param {
-    name: "correlation",
-    value_name: "R",
-    kind: SHARE,
-    help: "Drop a column whose correlation with a kept one is over R in size [default: 0.95]",
-};
-const MI: Param = Param {
-    name: "mi",
-    value_name: "X",
-    kind: SHARE,
-    help: "Drop a column, text too, where 2 I(x; w) / (H(x) + H(w)) with a kept one is over X",
-};
 
 pub const SPEC: Spec = Spec {
     about: About {
@@ -50,12 +27,11 @@ pub const SPEC: Spec = Spec {
         example: "fsel prune fixtures/houses.csv --correlation 0.9",
         cost: "`n p²`, in tiles, most pairs on a fraction of the rows",
         misses: "A column that is a combination of several others. It keeps noise, so follow it with `forward`.",
-        params: &[IDENTICAL, VARIANCE, CORRELATION, MI],
     },
     unit: "by reason",
     is_path: false,
     needs_target: false,
-    options: &["bins", "binning", "estimator"],
+    options: &[Scope::Counting],
     run,
 };
 
@@ -80,9 +56,9 @@ fn commonest_share(values: &[f64], limit: f64) -> Option<f64> {
     })
 }
 
-fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()> {
-    let (params, data) = (request.params, view.data);
-    let (identical, least_variance) = (params.number(&IDENTICAL).unwrap_or(0.99), params.number(&VARIANCE));
+fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Findings) -> Result<()> {
+    let data = view.data;
+    let (identical, least_variance) = (settings.identical.unwrap_or(0.99), settings.variance);
     let associator = data.target_column.map(|_| Associator::new(&view.target));
     let examine = |mut parts: Vec<Variable>| {
         let variable = parts.swap_remove(0);
@@ -106,12 +82,11 @@ fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()
     view.with_copies = true;
     let all_features = view.features.clone();
     let candidates = view.reduce(examine)?;
-    let information =
-        params.number(&MI).map(|limit| anyhow::Ok((limit, Information::new(view, request.tuning)?))).transpose()?;
+    let information = settings.mi.map(|limit| anyhow::Ok((limit, Information::new(view, settings)?))).transpose()?;
     view.features
         .extend(all_features.into_iter().filter(|&feature| data.exclusion(feature) == Some(Exclusion::Constant)));
 
-    let (space, trace) = (space_of(view, request.limits)?, &mut findings.trace);
+    let (space, trace) = (space_of(view, limits)?, &mut findings.trace);
     trace.start = (0..view.features.len()).collect();
     let mut drop = |id: Id, reason, score, kept| {
         trace.push(&space, Change::Move(Move::Remove(id)), Detail::of(score), Some(Note { reason, kept }))
@@ -127,7 +102,7 @@ fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()
             .is_none()
     });
 
-    let correlator = Correlator::new(&candidates, params.number(&CORRELATION).unwrap_or(0.95), view.n_rows());
+    let correlator = Correlator::new(&candidates, settings.correlation.unwrap_or(0.95), view.n_rows());
     let fingerprint = |id: Id| {
         if let Feature::Column(column) = view.features[id] {
             data.profile(column).map(|profile| profile.fingerprint)

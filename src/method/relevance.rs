@@ -3,13 +3,15 @@
 
 use super::blanket::grow_and_shrink;
 use super::tester::Tester;
-use super::{Findings, Grade, Request, Spec, Verdict, space_of};
+use super::{Findings, Grade, Spec, Verdict, space_of};
 use crate::criterion::{Detail, Id, Move};
 use crate::learner::forest::{Grove, Predictor};
-use crate::prepare::{View, gather, ranges};
-use crate::search::{About, Change};
-use crate::stats::best_first;
+use crate::option::Scope;
+use crate::prepare::View;
+use crate::search::{About, Change, Limits};
+use crate::settings::Settings;
 use crate::stats::random::{derive, seeded};
+use crate::stats::{best_first, gather, ranges};
 use anyhow::Result;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -21,12 +23,11 @@ pub const SPEC: Spec = Spec {
         example: "fsel relevance fixtures/churn.csv",
         cost: "20 forests on at most 10,000 rows, then a few tests for each relevant column",
         misses: "Effects too small to beat the luckiest shuffled column. It keeps every copy, so use `forward` for a small set.",
-        params: &[],
     },
     unit: "importance",
     is_path: false,
     needs_target: true,
-    options: &["alpha"],
+    options: &[Scope::Tests],
     run,
 };
 
@@ -35,14 +36,14 @@ const ROUNDS: usize = 20;
 /// The first rounds have all the columns and only thin them out. Later ones decide.
 const THINNING_ROUNDS: usize = 4;
 
-fn run(view: &mut View, request: &Request, findings: &mut Findings) -> Result<()> {
+fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Findings) -> Result<()> {
     *view = view.sample(MOST_ROWS)?;
     view.with_copies = true;
     let tester = Tester::new(view)?;
-    let space = space_of(view, request.limits)?;
+    let space = space_of(view, limits)?;
     findings.verdicts = vec![Verdict::default(); space.n_features];
     let verdicts = &mut findings.verdicts;
-    let outcome = race(view, verdicts).and_then(|()| grade(&tester, request.alpha.unwrap_or(0.01), verdicts));
+    let outcome = race(view, verdicts).and_then(|()| grade(&tester, settings.alpha.unwrap_or(0.01), verdicts));
     for id in best_first(&verdicts.iter().map(|verdict| verdict.importance).collect::<Vec<_>>()) {
         if matches!(verdicts[id].grade, Grade::Strong | Grade::Weak) || space.keep.contains(&id) {
             let detail = Detail { ln_p: verdicts[id].ln_p, ..Detail::of(verdicts[id].importance) };

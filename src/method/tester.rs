@@ -4,13 +4,14 @@
 //! the given ones. Otherwise it is the partial correlation, with categories as blocks of contrasts: an F test
 //! for a number or two classes, and Bartlett's test of Wilks' lambda for more.
 
-use crate::criterion::{Id, Tuning};
+use crate::criterion::Id;
 use crate::learner::sweep::Sweep;
-use crate::prepare::bins::{Codes, few_values};
+use crate::prepare::View;
+use crate::prepare::bins::{Binner, Codes, few_values};
 use crate::prepare::gram::{Cache, Gram, Model};
-use crate::prepare::{Task, View, codes};
+use crate::settings::Settings;
 use crate::stats::entropy::{Chance, GTest, n_ln_n_table};
-use crate::stats::{ratio_or_zero, tail};
+use crate::stats::{codes, ratio_or_zero, tail};
 use anyhow::Result;
 use faer::Mat;
 use rayon::prelude::*;
@@ -42,12 +43,12 @@ type Strata = Vec<(Vec<u32>, Chance)>;
 
 impl<'a> Tester<'a> {
     pub fn new(view: &mut View<'a>) -> Result<Self> {
-        let binner = Tuning::default().binner(view);
+        let binner = Binner::new(&view.target, &Settings::default());
         let are_codes = |values: &[f64]| few_values(values, MOST_CODES).is_some();
         let columns = view.reduce(|parts| {
             Some((binner.codes(&parts), parts.iter().all(|part| part.levels > 0 || are_codes(&part.values))))
         })?;
-        let all_categories = view.target.task == Task::Classification && columns.iter().all(|column| column.1);
+        let all_categories = !view.target.is_numeric() && columns.iter().all(|column| column.1);
         let gram = (!all_categories)
             .then(|| Gram::of_all_rows(view, Model::LeastSquares, 0.0)?.filled(&view.control))
             .transpose()?;
@@ -68,7 +69,7 @@ impl<'a> Tester<'a> {
     /// Tests each of `ids` given `given`.
     pub fn test(&self, ids: &[Id], given: &[Id]) -> Result<Vec<Outcome>> {
         let is_category = |&id: &Id| self.columns[id].1;
-        let can_count = self.view.target.task == Task::Classification && given.iter().all(is_category);
+        let can_count = !self.view.target.is_numeric() && given.iter().all(is_category);
         let (strata, mut cache) = (OnceLock::new(), Cache::default());
         let fit = self.gram.as_ref().map(|gram| {
             let columns = gram.matrix.columns_of(given);

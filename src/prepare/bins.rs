@@ -1,26 +1,19 @@
 //! Turns columns into a few levels each, for the criteria that count.
 
-use super::target::{Target, Task, ranges};
-use super::view::Variable;
+use super::variable::Variable;
 use crate::kernel::simd;
+use crate::settings::{Binning, MAX_LEVELS, Settings};
 use crate::stats::entropy::Estimator;
 use crate::stats::quantile::balanced_cuts;
-
+use crate::stats::ranges;
+use crate::target::Target;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// A level is a byte, and one is for missing cells.
-pub const MAX_LEVELS: usize = 250;
 /// Up to this many values or labels are codes, and each stays a level.
 const FEW: usize = 10;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Binning {
-    #[default]
-    Quantile,
-    Width,
-}
+/// A label in fewer rows than this shows only chance, and is pooled with the other rare ones.
+pub const LEAST_ROWS: u32 = 5;
 
 /// A level for each row.
 #[derive(Clone, Debug)]
@@ -39,36 +32,69 @@ impl Codes {
         table
     }
 
-    fn cut(values: &[f64], cuts: &[f64]) -> Self {
-        let bins = cuts.len() + 1;
-        let codes = simd().bin_codes(values, cuts, bins as u8);
-        Self { levels: bins + usize::from(memchr::memchr(bins as u8, &codes).is_some()), codes }
+    pub fn of_labels(variable: &Variable, most: usize, least: u32) -> Self {
+        Levels::fit(&variable.values, variable.levels, most, least).apply(&variable.values)
     }
+}
 
-    /// Quantile bins, or each value as a level if there are at most `few`. Missing cells come last.
-    pub fn of_numbers(values: &[f64], strata: &[Range<usize>], bins: usize, few: usize) -> Self {
+/// The fitted bins of a column of numbers. A bin holds the values above one cut up to the next.
+#[derive(Serialize, Deserialize)]
+pub struct Bins {
+    pub cuts: Vec<f64>,
+}
+
+impl Bins {
+    /// Quantile bins in which the strata weigh the same, or each value as a bin if there are at most `few`.
+    pub fn quantiles(values: &[f64], strata: &[Range<usize>], bins: usize, few: usize) -> Self {
         match few_values(values, few) {
-            Some(distinct) => Self::cut(values, &distinct[..distinct.len().saturating_sub(1)]),
-            None => Self::cut(values, &balanced_cuts(values, strata, bins)),
+            Some(distinct) => Self { cuts: distinct[..distinct.len().saturating_sub(1)].to_vec() },
+            None => Self { cuts: balanced_cuts(values, strata, bins) },
         }
     }
 
-    /// The labels by falling count in the first `fitted` rows, missing cells being one. Labels past the first
-    /// `most`, and among many labels those in fewer than `least` rows, share the last level.
-    pub fn of_labels(variable: &Variable, fitted: usize, most: usize, least: u32) -> Self {
-        let label = |value: f64| if value.is_nan() { variable.levels } else { value as usize };
-        let mut counts = vec![0; variable.levels + 1];
-        variable.values[..fitted].iter().for_each(|&value| counts[label(value)] += 1);
-        let mut common: Vec<usize> = (0..counts.len()).filter(|&label| counts[label] > 0).collect();
-        let least = if common.len() > FEW { least } else { 0 };
-        common.retain(|&label| counts[label] >= least);
-        common.sort_by_key(|&label| std::cmp::Reverse(counts[label]));
-        common.truncate(most);
-        let mut level_of = vec![common.len() as u8; counts.len()];
-        (0..).zip(&common).for_each(|(level, &label)| level_of[label] = level);
-        let codes: Vec<u8> = variable.values.iter().map(|&value| level_of[label(value)]).collect();
-        Self { levels: (common.len() + usize::from(codes.contains(&(common.len() as u8)))).max(1), codes }
+    /// Missing cells are the last level.
+    pub fn apply(&self, values: &[f64]) -> Codes {
+        let bins = self.cuts.len() + 1;
+        let codes = simd().bin_codes(values, &self.cuts, bins as u8);
+        Codes { levels: bins + usize::from(memchr::memchr(bins as u8, &codes).is_some()), codes }
     }
+}
+
+/// The fitted levels of a column of labels: by falling count, with missing cells as one more label.
+#[derive(Serialize, Deserialize)]
+pub struct Levels {
+    level_of: Vec<u8>,
+    /// The fitted rows at each level. The last pools all the other labels, and may be empty.
+    pub counts: Vec<u32>,
+}
+
+impl Levels {
+    /// Labels past the first `most` are pooled, and among many labels so are those in fewer than `least` rows.
+    pub fn fit(values: &[f64], n_labels: usize, most: usize, least: u32) -> Self {
+        let mut of_label = vec![0; n_labels + 1];
+        values.iter().for_each(|&value| of_label[label(value, n_labels)] += 1);
+        let mut common: Vec<usize> = (0..of_label.len()).filter(|&label| of_label[label] > 0).collect();
+        if common.len() > FEW {
+            common.retain(|&label| of_label[label] >= least);
+        }
+        common.sort_by_key(|&label| std::cmp::Reverse(of_label[label]));
+        common.truncate(most);
+        let mut level_of = vec![common.len() as u8; of_label.len()];
+        (0..).zip(&common).for_each(|(level, &label)| level_of[label] = level);
+        let mut counts = vec![0; common.len() + 1];
+        level_of.iter().zip(of_label).for_each(|(&level, count)| counts[level as usize] += count);
+        Self { level_of, counts }
+    }
+
+    pub fn apply(&self, values: &[f64]) -> Codes {
+        let codes: Vec<u8> = values.iter().map(|&value| self.level_of[label(value, self.level_of.len() - 1)]).collect();
+        let pooled = self.counts.len() - 1;
+        Codes { levels: (pooled + usize::from(codes.contains(&(pooled as u8)))).max(1), codes }
+    }
+}
+
+fn label(value: f64, n_labels: usize) -> usize {
+    if value.is_nan() { n_labels } else { value as usize }
 }
 
 /// The distinct values, rising, if there are at most `most`.
@@ -101,8 +127,8 @@ pub struct Binner {
 }
 
 impl Binner {
-    pub fn new(target: &Target, binning: Binning, bins: Option<usize>, estimator: Estimator) -> Self {
-        let n_rows = target.n_rows();
+    pub fn new(target: &Target, settings: &Settings) -> Self {
+        let (n_rows, binning, bins) = (target.n_rows(), settings.binning.unwrap_or_default(), settings.bins);
         let automatic = match binning {
             Binning::Width => (n_rows / 3).clamp(2, 10),
             Binning::Quantile => {
@@ -112,9 +138,9 @@ impl Binner {
             }
         };
         let few = (n_rows / 10).min(FEW).max(bins.unwrap_or(automatic));
-        let least = if estimator == Estimator::Corrected { 5 } else { 0 };
+        let least = if settings.estimator() == Estimator::Corrected { LEAST_ROWS } else { 0 };
         let mut binner = Self { strata: target.classes.clone(), binning, bins: bins.unwrap_or(automatic), few, least };
-        if target.task == Task::Regression {
+        if target.is_numeric() {
             let binned = binner.column(&Variable { values: target.values.to_vec(), levels: 0 });
             binner.strata = ranges(binned.codes.chunk_by(|a, b| a == b).map(<[u8]>::len));
         }
@@ -141,15 +167,17 @@ impl Binner {
 
     fn column(&self, variable: &Variable) -> Codes {
         match self.binning {
-            _ if variable.levels > 0 => Codes::of_labels(variable, variable.values.len(), MAX_LEVELS, self.least),
-            Binning::Quantile => Codes::of_numbers(&variable.values, &self.strata, self.bins, self.few),
-            Binning::Width => equal_widths(&variable.values, self.bins),
+            _ if variable.levels > 0 => Codes::of_labels(variable, MAX_LEVELS, self.least),
+            Binning::Quantile => {
+                Bins::quantiles(&variable.values, &self.strata, self.bins, self.few).apply(&variable.values)
+            }
+            Binning::Width => equal_widths(&variable.values, self.bins).apply(&variable.values),
         }
     }
 }
 
 /// praznik's rule, down to the order of operations: the range grows by a thousandth at each end unless one is 0.
-fn equal_widths(values: &[f64], bins: usize) -> Codes {
+fn equal_widths(values: &[f64], bins: usize) -> Bins {
     let extent = simd().extent(values);
     let (mut low, mut high) = (extent.min, extent.max);
     if [low, high].iter().all(|end| 1e-14 < end.abs() && end.abs() < 1e300) {
@@ -164,10 +192,12 @@ fn equal_widths(values: &[f64], bins: usize) -> Codes {
             if middle <= below || middle >= within || within - below < (high - low) * 1e-30 {
                 return below;
             }
-            *(if (middle - low) / (high - low) * bins as f64 >= bin as f64 { &mut within } else { &mut below }) =
-                middle;
+            if (middle - low) / (high - low) * bins as f64 >= bin as f64 {
+                within = middle;
+            } else {
+                below = middle;
+            }
         }
     };
-    let cuts: Vec<f64> = if low < high { (1..bins).map(last_below).collect() } else { Vec::new() };
-    Codes::cut(values, &cuts)
+    Bins { cuts: if low < high { (1..bins).map(last_below).collect() } else { Vec::new() } }
 }

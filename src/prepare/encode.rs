@@ -1,88 +1,96 @@
 //! Features as the numbers that models read: standardised, with gaps filled and labels spread over several columns.
-//!
-//! Whatever is learned comes from the first `fitted` rows, so rows after them can be held out.
 
-use super::bins::Codes;
-use super::target::ranges;
-use super::view::{Variable, View};
-use crate::kernel::{Axis, simd};
+use super::bins::Levels;
+use super::variable::Variable;
+use super::view::View;
+use crate::kernel::Axis;
 use crate::stats::association::Scaler;
+use crate::stats::{ranges, ratio_or_zero};
 use anyhow::Result;
 use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// The labels that a model tells apart; the rest are "other".
 pub const MODEL_LABELS: usize = 32;
+/// Labels lie this far apart on their axis, so that any two are further apart than its cap.
+const LABEL_SPACING: f32 = 1e4;
 
-/// Mean 0 and variance 1. A held-out value beyond the fitted range is drawn in, so that no model extrapolates.
-fn standardised(mut values: Vec<f64>, fitted: usize) -> Vec<f64> {
-    let scaler = Scaler::fit(&values[..fitted]);
-    if fitted < values.len() {
-        let extent = simd().extent(&values[..fitted]);
-        values[fitted..]
-            .iter_mut()
-            .filter(|_| extent.present > 0)
-            .for_each(|value| *value = value.clamp(extent.min, extent.max));
+/// How one column is encoded, as learnt from some rows.
+#[derive(Serialize, Deserialize)]
+pub enum Encoder {
+    /// To mean 0 and variance 1 over that many rows.
+    Numbers(Scaler, usize),
+    Labels(Levels),
+}
+
+impl Encoder {
+    /// Learns from the first `n_rows` rows, so that those after them can be held out.
+    pub fn fit(variable: &Variable, n_rows: usize) -> Self {
+        let values = &variable.values[..n_rows];
+        if variable.is_nominal() {
+            Self::Labels(Levels::fit(values, variable.levels, MODEL_LABELS, 2))
+        } else {
+            Self::Numbers(Scaler::fit(values), n_rows)
+        }
     }
-    scaler.apply(&mut values, fitted as f64);
-    values
-}
 
-fn label_counts(variable: &Variable, fitted: usize) -> (Codes, Vec<f64>) {
-    let codes = Codes::of_labels(variable, fitted, MODEL_LABELS, 2);
-    let counts = codes.table(std::slice::from_ref(&(0..fitted))).into_iter().map(f64::from).collect();
-    (codes, counts)
-}
+    /// How many columns a linear model gets.
+    pub fn width(&self) -> usize {
+        let Self::Labels(levels) = self else { return 1 };
+        levels.counts.iter().filter(|&&count| count > 0).count().max(2) - 1
+    }
 
-/// Contrasts of each label with all later ones. They span what one-hot columns span, but are uncorrelated and
-/// of full rank, so a penalty treats the block the same whichever label comes first.
-fn contrasts(variable: &Variable, fitted: usize) -> Vec<Vec<f64>> {
-    let (Codes { codes, .. }, counts) = label_counts(variable, fitted);
-    let contrast = |level: usize| {
-        let (own, later) = (counts[level], counts[level + 1..].iter().sum::<f64>());
-        let scale = (later > 0.0).then(|| (fitted as f64 / (own * later * (own + later))).sqrt())?;
-        let value_of: Vec<f64> = (0..counts.len())
-            .map(|other| {
-                if other == level {
-                    later * scale
-                } else {
-                    -own * scale * f64::from(other > level && counts[other] > 0.0)
-                }
-            })
-            .collect();
-        Some(codes.iter().map(|&code| value_of[code as usize]).collect())
-    };
-    let columns: Vec<Vec<f64>> = (0..counts.len()).filter_map(contrast).collect();
-    if columns.is_empty() { vec![vec![0.0; codes.len()]] } else { columns }
-}
+    /// The columns for a linear model. Labels become contrasts of each with all later ones: these span what one-hot
+    /// columns span, but are uncorrelated and of full rank, so a penalty is the same whichever label comes first.
+    pub fn columns(&self, mut values: Vec<f64>) -> Vec<Vec<f64>> {
+        let levels = match self {
+            Self::Labels(levels) => levels,
+            Self::Numbers(scaler, n_rows) => {
+                scaler.apply(&mut values, *n_rows as f64);
+                return vec![values];
+            }
+        };
+        let codes = levels.apply(&values).codes;
+        let counts: Vec<f64> = levels.counts.iter().copied().map(f64::from).collect();
+        let contrast = |level: usize| {
+            let (own, later) = (counts[level], counts[level + 1..].iter().sum::<f64>());
+            let scale = ratio_or_zero(counts.iter().sum(), own * later * (own + later)).sqrt();
+            let mut value_of = vec![0.0; counts.len()];
+            value_of[level] = later * scale;
+            (level + 1..counts.len())
+                .filter(|&other| counts[other] > 0.0)
+                .for_each(|other| value_of[other] = -own * scale);
+            codes.iter().map(|&code| value_of[code as usize]).collect()
+        };
+        (0..self.width()).map(contrast).collect()
+    }
 
-/// A feature's columns for a linear model; at least one.
-pub fn columns(parts: Vec<Variable>, fitted: usize) -> Vec<Vec<f64>> {
-    parts
-        .into_iter()
-        .flat_map(
-            |part| if part.is_nominal() { contrasts(&part, fitted) } else { vec![standardised(part.values, fitted)] },
-        )
-        .collect()
-}
-
-/// A feature's coordinates for distances. Two random rows are as far apart on a text column as on a number.
-pub fn axes(parts: Vec<Variable>, fitted: usize) -> Vec<Axis> {
-    let axis = |part: Variable| {
-        if !part.is_nominal() {
-            return Axis { values: single(&standardised(part.values, fitted)), cap: f32::INFINITY };
-        }
-        let (Codes { codes, .. }, counts) = label_counts(&part, fitted);
-        let alike: f64 = counts.iter().map(|count| (count / fitted as f64).powi(2)).sum();
+    /// The coordinate for distances. Two random rows are as far apart on a text column as on a number.
+    pub fn axis(&self, values: Vec<f64>) -> Axis {
+        let Self::Labels(levels) = self else {
+            return Axis { values: single(&self.columns(values)[0]), cap: f32::INFINITY };
+        };
+        let n_rows = f64::from(levels.counts.iter().sum::<u32>());
+        let alike: f64 = levels.counts.iter().map(|&count| (f64::from(count) / n_rows).powi(2)).sum();
         Axis {
-            values: codes.iter().map(|&code| f32::from(code) * 1e4).collect(),
-            cap: crate::stats::ratio_or_zero(2.0, 1.0 - alike) as f32,
+            values: levels.apply(&values).codes.iter().map(|&code| f32::from(code) * LABEL_SPACING).collect(),
+            cap: ratio_or_zero(2.0, 1.0 - alike) as f32,
         }
-    };
-    parts.into_iter().map(axis).collect()
+    }
+}
+
+/// A feature's columns for a linear model, with encoders fitted on the first `n_rows` rows.
+pub fn columns(parts: Vec<Variable>, n_rows: usize) -> Vec<Vec<f64>> {
+    parts.into_iter().flat_map(|part| Encoder::fit(&part, n_rows).columns(part.values)).collect()
+}
+
+/// A feature's coordinates for distances, with encoders fitted on the first `n_rows` rows.
+pub fn axes(parts: Vec<Variable>, n_rows: usize) -> Vec<Axis> {
+    parts.into_iter().map(|part| Encoder::fit(&part, n_rows).axis(part.values)).collect()
 }
 
 pub fn single(values: &[f64]) -> Vec<f32> {

@@ -1,10 +1,22 @@
 //! Splits a view's rows into parts that take turns being held out.
 
-use super::dataset::Split;
-use super::target::Task;
+use super::split::Split;
 use super::view::View;
 use crate::stats::random::derive;
 use anyhow::{Result, ensure};
+
+/// The rows that a model is fitted on, and those that it then predicts. Both are rising.
+pub struct Fold {
+    pub training: Vec<u32>,
+    pub test: Vec<u32>,
+}
+
+impl Fold {
+    /// The training rows, and then the test rows.
+    pub fn rows(&self) -> Vec<u32> {
+        [self.training.as_slice(), &self.test].concat()
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Folds {
@@ -19,8 +31,8 @@ impl Folds {
     pub fn new(view: &View, repeat: u64) -> Result<Self> {
         let n_folds = view.data.n_folds;
         let mut part_of_rows = match &view.data.split {
-            Split::Given(folds) => view.own(folds),
-            Split::Time(times) => periods(&view.own(times), n_folds + 1),
+            Split::Given(folds) => view.rows.pick(folds),
+            Split::Time(times) => periods(&view.rows.pick(times), n_folds + 1),
             Split::Random | Split::Groups(_) => deal(view, n_folds, repeat)?,
         };
         // The training rows of a fold may all be of one part, group or time, and a wrapper must still split them.
@@ -47,11 +59,11 @@ impl Folds {
         (0..if self.in_time { part } else { self.parts.len() }).filter(|&other| other != part).collect()
     }
 
-    pub fn training_rows(&self, part: usize) -> Vec<u32> {
-        let mut rows: Vec<u32> =
+    pub fn fold(&self, part: usize) -> Fold {
+        let mut training: Vec<u32> =
             self.training_parts(part).into_iter().flat_map(|other| &self.parts[other]).copied().collect();
-        rows.sort_unstable();
-        rows
+        training.sort_unstable();
+        Fold { training, test: self.parts[part].clone() }
     }
 
     pub fn part_of_rows(&self) -> Vec<u32> {
@@ -70,18 +82,6 @@ fn periods(times: &[u32], n_periods: usize) -> Vec<u32> {
     times.iter().map(|&time| (middle(time) * n_periods / (2 * times.len())) as u32).collect()
 }
 
-/// A row's class, or for regression which of up to ten equal stretches of the target it lies in.
-pub fn strata(view: &View) -> Vec<u32> {
-    let (values, n_rows) = (&view.target.values, view.n_rows());
-    match view.target.task {
-        Task::Classification => view.target.class_of_rows(),
-        Task::Regression => values
-            .iter()
-            .map(|value| (values.partition_point(|other| other < value) * (n_rows / 10).clamp(1, 10) / n_rows) as u32)
-            .collect(),
-    }
-}
-
 /// The rows that belong together, in an order drawn from `draw`.
 pub fn shuffled_units(view: &View, draw: u64) -> Result<Vec<Vec<u32>>> {
     let mut rows: Vec<(u64, u32)> = view.units()?.into_iter().map(|unit| derive(draw, unit.into())).zip(0..).collect();
@@ -91,7 +91,7 @@ pub fn shuffled_units(view: &View, draw: u64) -> Result<Vec<Vec<u32>>> {
 
 /// Gives each unit, largest first, to the fold that has least of its classes so far.
 fn deal(view: &View, n_folds: usize, repeat: u64) -> Result<Vec<u32>> {
-    let strata = strata(view);
+    let strata = view.target.strata();
     let mut units = shuffled_units(view, repeat)?;
     units.sort_by_key(|unit| std::cmp::Reverse(unit.len()));
     let n_folds = n_folds.min(units.len());

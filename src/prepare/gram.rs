@@ -7,12 +7,16 @@ use super::encode::{Matrix, cross};
 use super::view::View;
 use crate::control::Control;
 use crate::kernel::simd;
-use crate::stats::metric::Truth;
+use crate::stats::metric::{Truth, outputs};
 use crate::stats::ratio_or_zero;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// Widths of `A` that are computed whole: always, and if the rows are few. The second is 26 MB a fold.
+const ALWAYS_FILLED: usize = 400;
+const MOST_FILLED: usize = 1800;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
@@ -64,8 +68,23 @@ impl Cache {
     }
 }
 
-/// Which parts train each fold, and which one it predicts.
-pub type Turn = (Vec<usize>, Option<usize>);
+/// Which parts train a fold, and which one it predicts.
+pub struct Parts {
+    pub training: Vec<usize>,
+    pub test: Option<usize>,
+}
+
+/// One column in one fold's equations.
+pub struct Terms<'a> {
+    /// The value at which it adds nothing to a prediction.
+    pub origin: f64,
+    pub diagonal: f64,
+    /// Its row of `B`.
+    pub right: &'a [f64],
+}
+
+/// The score of a class that has no training rows.
+pub const NEVER: f64 = -1e30;
 
 impl Gram {
     /// `truth` follows the matrix's rows, which are sorted by class within each part.
@@ -74,7 +93,7 @@ impl Gram {
         truth: &Truth,
         n_classes: usize,
         parts: Vec<Range<usize>>,
-        turns: Vec<Turn>,
+        folds: Vec<Parts>,
         model: Model,
         ridge: f64,
     ) -> Self {
@@ -88,7 +107,7 @@ impl Gram {
             }
         };
         let classes: Vec<Vec<Range<usize>>> = parts.iter().map(classes_in).collect();
-        let outputs = if n_classes > 2 || model == Model::Separation { n_classes } else { 1 };
+        let outputs = if model == Model::Separation { n_classes } else { outputs(n_classes) };
         // For each part: the sum of squares, the product with a numeric target, and the sum in each class.
         let sums_of = |column: &[f64]| -> Vec<f64> {
             let of_part = |(rows, classes): (&Range<usize>, &Vec<Range<usize>>)| {
@@ -107,7 +126,7 @@ impl Gram {
         };
         let sums: Vec<Vec<f64>> = matrix.columns.par_iter().map(|column| sums_of(column)).collect();
         let target_sums = if let Truth::Numbers(y) = truth { sums_of(y) } else { Vec::new() };
-        let system = |(training, tested): Turn| {
+        let system = |Parts { training, test }| {
             let stride = 2 + classes[0].len();
             let pooled = |sums: &[f64]| {
                 (0..stride).map(|at| training.iter().map(|part| sums[part * stride + at]).sum()).collect::<Vec<f64>>()
@@ -116,19 +135,27 @@ impl Gram {
                 .map(|class| training.iter().map(|&part| classes[part][class].len() as f64).sum())
                 .collect();
             let target = (!target_sums.is_empty()).then(|| pooled(&target_sums));
-            let fold = Fold { model, outputs, ridge, n_rows: sizes.iter().sum(), sizes, target };
+            let fold = TrainingSums { model, outputs, ridge, n_rows: sizes.iter().sum(), sizes, target };
             let summaries =
                 sums.par_iter().with_min_len(256).flat_map_iter(|sums| fold.summary(&pooled(sums))).collect();
-            fold.system(training, tested.map_or(0..0, |part| parts[part].clone()), summaries)
+            fold.system(training, test.map_or(0..0, |part| parts[part].clone()), summaries)
         };
-        let systems = turns.into_iter().map(system).collect();
+        let systems = folds.into_iter().map(system).collect();
         Self { matrix, model, systems, outputs, ridge, parts, whole: Cache::default() }
     }
 
     /// One system, on all the rows of `view`.
     pub fn of_all_rows(view: &mut View, model: Model, ridge: f64) -> Result<Self> {
         let (matrix, parts) = (Matrix::new(view, None)?, std::iter::once(0..view.n_rows()).collect());
-        Ok(Self::new(matrix, &view.target.truth(), view.target.n_classes(), parts, vec![(vec![0], None)], model, ridge))
+        Ok(Self::new(
+            matrix,
+            &view.target.truth(),
+            view.target.n_classes(),
+            parts,
+            vec![Parts { training: vec![0], test: None }],
+            model,
+            ridge,
+        ))
     }
 
     /// Computes all of `A` now if that is cheap, since any search would soon need most of it.
@@ -136,7 +163,7 @@ impl Gram {
         let width = self.matrix.columns.len();
         // Trying a text feature takes every entry within its block, so with many of those more is worth it.
         let most_work = if width > 2 * self.matrix.blocks.len() { 1 << 35 } else { 1 << 30 };
-        if width <= 400 || (width <= 1800 && width * width * self.n_rows() <= most_work) {
+        if width <= ALWAYS_FILLED || (width <= MOST_FILLED && width * width * self.n_rows() <= most_work) {
             let mut whole = Cache::default();
             self.fetch(&mut whole, &(0..width).collect::<Vec<_>>(), control)?;
             self.whole = whole;
@@ -216,16 +243,15 @@ impl Gram {
         })
     }
 
-    /// The value of a column at which it adds nothing to a prediction, its diagonal entry, and its row of `B`.
     #[inline]
-    pub fn about(&self, system: usize, column: usize) -> (f64, f64, &[f64]) {
+    pub fn terms(&self, system: usize, column: usize) -> Terms<'_> {
         let summary = self.summary(&self.systems[system], column);
-        (summary[0], summary[1], &summary[2..][..self.outputs])
+        Terms { origin: summary[0], diagonal: summary[1], right: &summary[2..][..self.outputs] }
     }
 }
 
 /// One fold's training rows in sums.
-struct Fold {
+struct TrainingSums {
     model: Model,
     outputs: usize,
     ridge: f64,
@@ -235,7 +261,7 @@ struct Fold {
     target: Option<Vec<f64>>,
 }
 
-impl Fold {
+impl TrainingSums {
     fn summary(&self, sums: &[f64]) -> Vec<f64> {
         let (squares, with_target, class_sums) = (sums[0], sums[1], &sums[2..]);
         let mean = class_sums.iter().sum::<f64>() / self.n_rows;
@@ -280,7 +306,7 @@ impl Fold {
             (Model::LeastSquares, _) => (shares().collect(), impurity),
             // Classes weigh the same, but one with no training rows is never the answer.
             _ => (
-                sizes.iter().take(outputs).map(|&size| if size > 0.0 || outputs == 1 { 0.0 } else { -1e30 }).collect(),
+                sizes.iter().take(outputs).map(|&size| if size > 0.0 || outputs == 1 { 0.0 } else { NEVER }).collect(),
                 1.0,
             ),
         };

@@ -8,16 +8,18 @@ pub mod gram;
 pub mod planes;
 pub mod products;
 mod profile;
+mod roles;
+mod rows;
+mod sample;
 mod shuffle;
-mod target;
+mod split;
+#[cfg(test)]
+mod tests;
+mod variable;
 mod view;
 
-pub use dataset::{Dataset, Feature, Roles, Split};
-pub use profile::{Exclusion, Profile};
-pub use target::{Target, Task, codes, ranges};
-pub use view::{Variable, View};
-
-/// `values` at `rows`.
-pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| values[row as usize]).collect()
-}
+pub use dataset::Dataset;
+pub use roles::Feature;
+pub use split::Split;
+pub use variable::Variable;
+pub use view::View;

@@ -1,10 +1,10 @@
 //! Binned columns in the form that counts fastest: bit planes, eight columns to a group, or bytes where levels are many.
 
 use super::bins::{Binner, Codes};
-use super::target::ranges;
 use super::view::View;
 use crate::kernel::{LANES, Lanes, PlaneBlock, PlaneSet, simd};
 use crate::stats::entropy::n_ln_n_table;
+use crate::stats::ranges;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -13,7 +13,16 @@ use std::sync::OnceLock;
 /// Past this, planes cost more time and memory than a byte histogram.
 const MOST_PLANED_LEVELS: usize = 12;
 
-enum Cells {
+/// One binned column, before it joins a group.
+struct Column {
+    feature: usize,
+    levels: usize,
+    /// Only one of the two is filled.
+    planes: Vec<u64>,
+    bytes: Vec<u8>,
+}
+
+enum Storage {
     /// `margins` is by stratum.
     Planes {
         planes: Vec<Lanes>,
@@ -28,7 +37,7 @@ pub struct Group {
     pub levels: usize,
     /// The rows at each level.
     pub totals: Vec<Lanes>,
-    cells: Cells,
+    storage: Storage,
 }
 
 /// One column, laid out to meet every group.
@@ -61,12 +70,13 @@ pub struct Scratch {
 impl Binned {
     pub fn new(view: &mut View, binner: &Binner) -> Result<Self> {
         let strata: Vec<Range<usize>> = binner.strata.iter().filter(|rows| !rows.is_empty()).cloned().collect();
-        let columns = view.reduce(|parts| {
+        let mut columns = view.reduce(|parts| {
             let Codes { codes, levels } = binner.codes(&parts);
-            Some((
-                levels,
-                if levels <= MOST_PLANED_LEVELS { Ok(simd().planes(&codes, levels, &strata)) } else { Err(codes) },
-            ))
+            Some(if levels <= MOST_PLANED_LEVELS {
+                Column { feature: 0, levels, planes: simd().planes(&codes, levels, &strata), bytes: Vec::new() }
+            } else {
+                Column { feature: 0, levels, planes: Vec::new(), bytes: codes }
+            })
         })?;
         let words = ranges(strata.iter().map(|rows| rows.len().div_ceil(64)));
         let mut binned = Self {
@@ -78,18 +88,12 @@ impl Binned {
         };
 
         // Columns with equally many levels share a group, so that no lane counts empty planes.
-        let mut columns: Vec<_> = columns.into_iter().enumerate().collect();
-        columns.sort_by_key(|(_, (levels, _))| *levels);
-        let n_planed = columns.partition_point(|(_, (_, cells))| cells.is_ok());
+        columns.iter_mut().enumerate().for_each(|(feature, column)| column.feature = feature);
+        columns.sort_by_key(|column| column.levels);
+        let n_planed = columns.partition_point(|column| column.levels <= MOST_PLANED_LEVELS);
         let (planed, plain) = columns.split_at_mut(n_planed);
-        let groups = planed.par_chunks_mut(LANES).chain(plain.par_chunks_mut(1)).map(|members| {
-            let levels = members[members.len() - 1].1.0;
-            let features = members.iter().map(|member| member.0).collect();
-            let columns: Result<Vec<_>, _> =
-                members.iter_mut().map(|(_, (_, cells))| std::mem::replace(cells, Ok(Vec::new()))).collect();
-            binned.group(features, levels, columns)
-        });
-        binned.groups = groups.collect();
+        let groups = planed.par_chunks_mut(LANES).chain(plain.par_chunks_mut(1));
+        binned.groups = groups.map(|members| binned.group(members)).collect();
         for (index, group) in binned.groups.iter().enumerate() {
             group.features.iter().enumerate().for_each(|(lane, &feature)| binned.places[feature] = (index, lane));
         }
@@ -104,25 +108,27 @@ impl Binned {
         self.n_ln_n.len() - 1
     }
 
-    fn group(&self, features: Vec<usize>, levels: usize, columns: Result<Vec<Vec<u64>>, Vec<u8>>) -> Group {
+    /// Takes the members' cells, so that the table is never held twice.
+    fn group(&self, members: &mut [Column]) -> Group {
+        let levels = members[members.len() - 1].levels;
         let mut totals = vec![Lanes::default(); levels];
-        let cells = match columns {
-            Ok(columns) => {
-                let mut planes = vec![Lanes::default(); (levels - 1) * self.n_words()];
-                for (lane, column) in columns.iter().enumerate() {
-                    planes.iter_mut().zip(column).for_each(|(words, &word)| words.0[lane] = word);
-                }
-                let sizes: Vec<_> = self.words.iter().cloned().zip(self.strata.iter().map(Range::len)).collect();
-                let margins = simd().margins(&planes, levels, &sizes);
-                margins.iter().enumerate().for_each(|(index, &counts)| totals[index % levels] += counts);
-                Cells::Planes { planes, margins }
+        let storage = if levels <= MOST_PLANED_LEVELS {
+            let mut planes = vec![Lanes::default(); (levels - 1) * self.n_words()];
+            for (lane, member) in members.iter_mut().enumerate() {
+                planes
+                    .iter_mut()
+                    .zip(std::mem::take(&mut member.planes))
+                    .for_each(|(words, word)| words.0[lane] = word);
             }
-            Err(codes) => {
-                codes.iter().for_each(|&code| totals[code as usize].0[0] += 1);
-                Cells::Bytes(codes)
-            }
+            let sizes: Vec<_> = self.words.iter().cloned().zip(self.strata.iter().map(Range::len)).collect();
+            let margins = simd().margins(&planes, levels, &sizes);
+            margins.iter().enumerate().for_each(|(index, &counts)| totals[index % levels] += counts);
+            Storage::Planes { planes, margins }
+        } else {
+            members[0].bytes.iter().for_each(|&code| totals[code as usize].0[0] += 1);
+            Storage::Bytes(std::mem::take(&mut members[0].bytes))
         };
-        Group { features, levels, totals, cells }
+        Group { features: members.iter().map(|member| member.feature).collect(), levels, totals, storage }
     }
 
     /// A feature as a partner; `None` is a column with one level, to count a group against the classes alone.
@@ -130,12 +136,12 @@ impl Binned {
         let (levels, planes, margins) = match feature.map(|feature| self.places[feature]) {
             None => (1, Vec::new(), self.strata.iter().map(|rows| rows.len() as u32).collect()),
             Some((group, lane)) => match &self.groups[group] {
-                Group { levels, cells: Cells::Planes { planes, margins }, .. } => (
+                Group { levels, storage: Storage::Planes { planes, margins }, .. } => (
                     *levels,
                     planes.iter().map(|words| words.0[lane]).collect(),
                     margins.iter().map(|counts| counts.0[lane] as u32).collect(),
                 ),
-                Group { levels, cells: Cells::Bytes(codes), .. } => (
+                Group { levels, storage: Storage::Bytes(codes), .. } => (
                     *levels,
                     simd().planes(codes, *levels, &self.strata),
                     Codes { codes: codes.clone(), levels: *levels }.table(&self.strata),
@@ -173,8 +179,8 @@ impl Binned {
     ) -> (&'a [Lanes], [f64; LANES]) {
         let n_cells = group.levels * partner.levels;
         let (counts, mut within) = (&mut scratch.counts, [0.0; LANES]);
-        match &group.cells {
-            Cells::Planes { planes, margins } => {
+        match &group.storage {
+            Storage::Planes { planes, margins } => {
                 let all_words = 0..self.n_words();
                 let (strata, margins, partner_margins) = if by_class {
                     (self.words.as_slice(), margins, &partner.margins)
@@ -194,7 +200,7 @@ impl Binned {
                     simd().fold_tables(counts, n_cells);
                 }
             }
-            Cells::Bytes(codes) => {
+            Storage::Bytes(codes) => {
                 counts.clear();
                 counts.resize(n_cells, Lanes::default());
                 scratch.bytes.resize(n_cells.max(scratch.bytes.len()), 0);

@@ -1,7 +1,7 @@
 //! Finds, over all pairs of number columns, the products that say most about the target.
 
-use super::dataset::Feature;
 use super::encode::{columns, cross, single, slices};
+use super::roles::Feature;
 use super::view::View;
 use crate::diagnostic::refuse;
 use crate::stats::metric::Truth;
@@ -14,13 +14,7 @@ const MOST_ROWS: usize = 20_000;
 /// The `count` products whose variance the target explains best.
 pub fn best_products(view: &View, count: usize) -> Result<Vec<Feature>> {
     let mut view = view.sample(MOST_ROWS)?;
-    view.features.retain(|feature| matches!(feature, Feature::Column(_)) && view.data.exclusion(*feature).is_none());
-    if view.features.len() > MAX_FACTORS {
-        refuse!(
-            "--products would try every pair of {} columns, over the limit of {MAX_FACTORS}; narrow them with --screen, such as --screen relieff:1000",
-            view.features.len()
-        );
-    }
+    view.features.retain(|feature| matches!(feature, Feature::Column(_)));
     let n_rows = view.n_rows();
     view.control.reserve(8.0 * view.n_cells(), "--products", "narrow the columns with --screen")?;
     for &kept in &view.data.kept {
@@ -29,6 +23,13 @@ pub fn best_products(view: &View, count: usize) -> Result<Vec<Feature>> {
         }
     }
     let factors = view.reduce(|parts| (parts[0].levels == 0).then(|| single(&columns(parts, n_rows)[0])))?;
+    if view.features.len() > MAX_FACTORS {
+        refuse!(
+            "products",
+            "--products would try every pair of {} columns, over the limit of {MAX_FACTORS}; narrow them with --screen, such as --screen relieff:1000",
+            view.features.len()
+        );
+    }
     let scaled = |column: &[f32], by: &[f32]| column.iter().zip(by).map(|(a, b)| a * b).collect::<Vec<f32>>();
     let squares: Vec<Vec<f32>> = factors.iter().map(|factor| scaled(factor, factor)).collect();
     let target = if let Truth::Numbers(target) = view.target.truth() { Some(single(&target)) } else { None };

@@ -2,26 +2,10 @@
 
 use crate::diagnostic::{Warning, quoted};
 use crate::kernel::simd;
+use crate::result::Exclusion;
 use crate::stats::order::count_distinct;
 use crate::table::{Column, Kind, names};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
-
-/// Why a column was no candidate.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Exclusion {
-    Constant,
-    Empty,
-    Nested,
-    Date,
-    Identifier,
-    /// An exact copy of another candidate.
-    Duplicate,
-    /// The criterion has no score for a column of this type.
-    Unscorable,
-}
 
 #[derive(Clone, Debug)]
 pub struct Profile {

@@ -3,11 +3,12 @@
 //! Rows are first sorted by their values, a column at a time until none tie. That order survives any shift or
 //! scaling of a column, and the rows that still tie at the end are identical.
 
-use super::dataset::{Dataset, Split};
-use super::target::Task;
-use super::view::{Variable, View};
+use super::split::Split;
+use super::variable::Variable;
+use crate::stats::gather;
 use crate::stats::order::{rising, ties};
 use crate::stats::random::seeded;
+use crate::target::Target;
 use anyhow::Result;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -15,10 +16,13 @@ use std::ops::Range;
 
 pub struct Shuffle {
     /// Each row's place in the seeded order.
-    keys: Vec<u32>,
+    pub keys: Vec<u32>,
     /// The lowest key among the rows that must be held out with it.
-    units: Vec<u32>,
+    pub units: Vec<u32>,
 }
+
+/// A column, or `None` for one that is no candidate.
+type Loaded = Result<Option<Variable>>;
 
 struct Sorter {
     order: Vec<u32>,
@@ -56,20 +60,17 @@ impl Sorter {
     }
 
     /// Labels decide last, since their order depends on their spelling.
-    fn refine_by_candidates(&mut self, view: &View) -> Result<()> {
-        let mut columns: Vec<usize> = view.features.iter().flat_map(|&feature| view.data.columns_of(feature)).collect();
+    fn refine_by(&mut self, mut columns: Vec<usize>, load: impl Fn(usize) -> Loaded + Sync) -> Result<()> {
         for labels_too in [false, true] {
             let (mut rest, mut deferred, mut batch_size) = (columns.as_slice(), Vec::new(), 2);
             while !self.tied.is_empty() && !rest.is_empty() {
-                view.control.check()?;
                 let batch = rest.split_off(..batch_size.min(rest.len())).unwrap_or_default();
-                let variables: Vec<Variable> =
-                    batch.par_iter().map(|&column| view.column(column)).collect::<Result<_>>()?;
+                let variables: Vec<_> = batch.par_iter().map(|&column| load(column)).collect::<Result<_>>()?;
                 for (&column, variable) in batch.iter().zip(variables) {
-                    match view.data.profile(column).and_then(|profile| profile.exclusion) {
-                        Some(_) => {}
-                        None if variable.levels > 0 && !labels_too => deferred.push(column),
-                        None => self.refine(&variable.values),
+                    match variable {
+                        Some(variable) if variable.levels > 0 && !labels_too => deferred.push(column),
+                        Some(variable) => self.refine(&variable.values),
+                        None => {}
                     }
                 }
                 batch_size = (2 * batch_size).min(16);
@@ -81,40 +82,41 @@ impl Sorter {
 }
 
 impl Shuffle {
-    fn new(view: &View) -> Result<Self> {
-        let n_rows = view.n_rows();
+    pub fn new(
+        columns: Vec<usize>,
+        load: impl Fn(usize) -> Loaded + Sync,
+        target: &Target,
+        split: &Split,
+        seed: u64,
+    ) -> Result<Self> {
+        let n_rows = target.n_rows();
         let mut sorter = Sorter {
             order: (0..n_rows as u32).collect(),
             tied: std::iter::once(0..n_rows).collect(),
             chance_copies: n_rows as f64,
         };
-        sorter.refine_by_candidates(view)?;
+        sorter.refine_by(columns, load)?;
         // In a table of a few coarse columns most rows have copies, and holding those out together would hide the signal.
         let copies_are_repeats = sorter.chance_copies <= RARE;
         sorter.chance_copies = 0.0;
-        let as_values = |codes: &[u32]| codes.iter().copied().map(f64::from).collect::<Vec<f64>>();
-        sorter.refine(&if view.target.task == Task::Regression {
-            view.target.values.to_vec()
-        } else {
-            as_values(&view.target.class_of_rows())
-        });
-        if let Split::Groups(ranks) | Split::Time(ranks) | Split::Given(ranks) = &view.data.split {
-            sorter.refine(&as_values(ranks));
+        sorter.refine(&target.as_numbers());
+        if let Split::Groups(ranks) | Split::Time(ranks) | Split::Given(ranks) = split {
+            sorter.refine(&ranks.iter().copied().map(f64::from).collect::<Vec<_>>());
         }
 
         let mut places: Vec<u32> = (0..n_rows as u32).collect();
-        places.shuffle(&mut seeded(view.data.seed, 0));
+        places.shuffle(&mut seeded(seed, 0));
         let mut keys = vec![0; n_rows];
         sorter.order.iter().zip(places).for_each(|(&row, place)| keys[row as usize] = place);
         let mut units = keys.clone();
         let n_distinct = n_rows - sorter.tied.iter().map(|run| run.len() - 1).sum::<usize>();
-        if let Split::Groups(groups) = &view.data.split {
+        if let Split::Groups(groups) = split {
             let mut lowest = vec![u32::MAX; n_rows];
             groups
                 .iter()
                 .zip(&keys)
                 .for_each(|(&group, &key)| lowest[group as usize] = lowest[group as usize].min(key));
-            units = super::gather(&lowest, groups);
+            units = gather(&lowest, groups);
         } else if copies_are_repeats && n_distinct >= 10 {
             for rows in sorter.tied.iter().map(|run| &sorter.order[run.clone()]) {
                 let lowest = rows.iter().map(|&row| keys[row as usize]).min().unwrap_or(0);
@@ -122,66 +124,5 @@ impl Shuffle {
             }
         }
         Ok(Self { keys, units })
-    }
-}
-
-impl View<'_> {
-    fn shuffle(&self) -> Result<&Shuffle> {
-        let data: &Dataset = self.data;
-        if let Some(shuffle) = data.shuffle.get() {
-            return Ok(shuffle);
-        }
-        let shuffle = Shuffle::new(&View::new(data, &self.control.silent()))?;
-        Ok(data.shuffle.get_or_init(|| shuffle))
-    }
-
-    /// A different number for each row, in seeded order.
-    pub fn keys(&self) -> Result<Vec<u32>> {
-        Ok(self.own(&self.shuffle()?.keys))
-    }
-
-    /// A number that rows share if they are one group, or repeats of one record.
-    pub fn units(&self) -> Result<Vec<u32>> {
-        Ok(self.own(&self.shuffle()?.units))
-    }
-
-    /// At most about `most` rows. Small classes stay whole, and the large ones share the rest equally.
-    pub fn sample(&self, most: usize) -> Result<Self> {
-        if self.n_rows() <= most {
-            return Ok(self.clone());
-        }
-        let (keys, quota) = (self.keys()?, self.quota(most));
-        let mut rows = Vec::with_capacity(most);
-        for class in &self.target.classes {
-            let mut lowest = keys[class.clone()].to_vec();
-            let edge = if class.len() > quota { *lowest.select_nth_unstable(quota).1 } else { u32::MAX };
-            rows.extend(class.clone().filter(|&row| keys[row] < edge).map(|row| row as u32));
-        }
-        Ok(self.take(&rows))
-    }
-
-    /// Like [`Self::sample`], but evenly spaced, for figures that are only shown and must cost next to nothing.
-    pub fn thinned(&self, most: usize) -> Vec<u32> {
-        let quota = self.quota(most);
-        let spaced = |class: &Range<usize>| {
-            let (start, length, n) = (class.start, class.len(), class.len().min(quota));
-            (0..n).map(move |index| (start + (2 * index + 1) * length / (2 * n)) as u32)
-        };
-        self.target.classes.iter().flat_map(spaced).collect()
-    }
-
-    /// The most rows that a class may bring to a sample.
-    fn quota(&self, most: usize) -> usize {
-        let mut sizes = self.target.class_sizes();
-        sizes.sort_unstable();
-        let mut left = most;
-        for (index, &size) in sizes.iter().enumerate() {
-            let even = left / (sizes.len() - index);
-            if size as usize > even {
-                return even.max(5);
-            }
-            left -= size as usize;
-        }
-        usize::MAX
     }
 }

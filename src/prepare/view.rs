@@ -1,39 +1,28 @@
 //! Some rows and features of a dataset: all that a criterion or a method is built from.
 
-use super::dataset::{Dataset, Feature};
-use super::gather;
-use super::profile::Exclusion;
-use super::target::Target;
+use super::dataset::Dataset;
+use super::roles::Feature;
+use super::rows::Rows;
+use super::variable::Variable;
 use crate::control::Control;
 use crate::diagnostic::{quoted, refuse};
+use crate::result::Exclusion;
 use crate::stats::association::Scaler;
 use crate::stats::metric::{Metric, Scorer, Truth};
+use crate::stats::{mean, product};
+use crate::target::Target;
 use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// One column's values on a view's rows. NaN is a missing cell.
-#[derive(Clone, Debug)]
-pub struct Variable {
-    pub values: Vec<f64>,
-    /// How many labels the values stand for; 0 for numbers.
-    pub levels: usize,
+/// Columns that are held in memory.
+#[derive(Clone)]
+struct Held {
+    columns: Arc<HashMap<usize, Variable>>,
+    /// Where the view's rows lie in them.
+    places: Rows,
 }
-
-impl Variable {
-    /// Whether the values are categories without an order. Two labels serve as 0 and 1.
-    pub fn is_nominal(&self) -> bool {
-        self.levels > 2
-    }
-
-    pub fn take(&self, rows: &[u32]) -> Self {
-        Self { values: gather(&self.values, rows), levels: self.levels }
-    }
-}
-
-/// Rising row numbers; `None` for all.
-type Rows = Option<Arc<[u32]>>;
 
 #[derive(Clone)]
 pub struct View<'a> {
@@ -46,10 +35,8 @@ pub struct View<'a> {
     pub with_copies: bool,
     /// Features that a criterion could not use, or that copy another.
     pub dropped: Vec<(Feature, Exclusion)>,
-    /// Among the dataset's.
-    rows: Rows,
-    /// Columns held in memory, and where this view's rows lie in them.
-    held: Option<(Arc<HashMap<usize, Variable>>, Rows)>,
+    pub rows: Rows,
+    held: Option<Held>,
 }
 
 impl<'a> View<'a> {
@@ -62,7 +49,7 @@ impl<'a> View<'a> {
             features,
             with_copies: false,
             dropped: Vec::new(),
-            rows: None,
+            rows: Rows::default(),
             held: None,
         }
     }
@@ -75,26 +62,25 @@ impl<'a> View<'a> {
         self.n_rows() as f64 * self.features.len() as f64
     }
 
-    /// The entries of `of_dataset` for this view's rows.
-    pub fn own<T: Copy>(&self, of_dataset: &[T]) -> Vec<T> {
-        self.rows.as_ref().map_or_else(|| of_dataset.to_vec(), |rows| gather(of_dataset, rows))
+    /// A different number for each row, in seeded order.
+    pub fn keys(&self) -> Result<Vec<u32>> {
+        Ok(self.rows.pick(&self.data.shuffle(&self.control)?.keys))
+    }
+
+    /// A number that rows share if they are one group, or repeats of one record.
+    pub fn units(&self) -> Result<Vec<u32>> {
+        Ok(self.rows.pick(&self.data.shuffle(&self.control)?.units))
     }
 
     /// The view of some of these rows, which must be rising.
     pub fn take(&self, rows: &[u32]) -> Self {
-        let narrow =
-            |outer: &Rows| Some(outer.as_ref().map_or_else(|| rows.into(), |outer| gather(outer, rows).into()));
-        let held = self.held.as_ref().map(|(columns, places)| (Arc::clone(columns), narrow(places)));
-        Self { target: self.target.take(rows), rows: narrow(&self.rows), held, ..self.clone() }
+        let held = self.held.clone().map(|held| Held { places: held.places.take(rows), ..held });
+        Self { target: self.target.take(rows), rows: self.rows.take(rows), held, ..self.clone() }
     }
 
     /// The same view for nested work, which shows no progress of its own.
     pub fn silent(&self) -> Self {
         Self { control: self.control.silent(), ..self.clone() }
-    }
-
-    pub fn with_features(&self, features: Vec<Feature>) -> Self {
-        Self { features, ..self.clone() }
     }
 
     /// Loads the usable columns once, for work that reads them again and again.
@@ -110,23 +96,19 @@ impl<'a> View<'a> {
         columns.dedup();
         let load = |column: usize| self.control.check().and_then(|()| Ok((column, self.column(column)?)));
         let held: Vec<(usize, Variable)> = columns.into_par_iter().map(load).collect::<Result<_>>()?;
-        self.held = Some((Arc::new(held.into_iter().collect()), None));
+        self.held = Some(Held { columns: Arc::new(held.into_iter().collect()), places: Rows::default() });
         self.features.retain(|&feature| self.data.exclusion(feature).is_none());
         Ok(self)
     }
 
     pub fn column(&self, index: usize) -> Result<Variable> {
-        if let Some((columns, places)) = &self.held
-            && let Some(variable) = columns.get(&index)
+        if let Some(held) = &self.held
+            && let Some(Variable { values, levels }) = held.columns.get(&index)
         {
-            return Ok(places.as_ref().map_or_else(|| variable.clone(), |places| variable.take(places)));
+            return Ok(Variable { values: held.places.pick(values), levels: *levels });
         }
-        let column = self.data.load(index)?;
-        let variable = Variable { values: column.values, levels: column.labels.len() };
-        Ok(match &self.rows {
-            Some(rows) => variable.take(rows),
-            None => variable,
-        })
+        let Variable { values, levels } = self.data.variable(index)?;
+        Ok(Variable { values: self.rows.narrow(values), levels })
     }
 
     /// A feature's columns: several for a bundle, else one.
@@ -135,13 +117,7 @@ impl<'a> View<'a> {
             return self.data.columns_of(feature).into_iter().map(|column| self.column(column)).collect();
         };
         let (a, b) = (self.column(a)?.values, self.column(b)?.values);
-        let centres = [&a, &b].map(|factor| Scaler::fit(factor).mean());
-        let values = a
-            .iter()
-            .zip(&b)
-            .map(|(a, b)| ((a - centres[0]) * (b - centres[1])).clamp(f64::MIN, f64::MAX) + 0.0)
-            .collect();
-        Ok(vec![Variable { values, levels: 0 }])
+        Ok(vec![Variable { values: product::apply([&a, &b], product::fit([&a, &b])), levels: 0 }])
     }
 
     /// Turns each feature into what a criterion needs of it, on all cores, holding one column at a time.
@@ -169,12 +145,12 @@ impl<'a> View<'a> {
                     reduced.push(value);
                 }
                 None if data.kept.contains(&feature) => refuse!(
+                    "keep",
                     "--keep: this criterion cannot score {}; choose another with -c",
                     quoted(&data.name(feature))
                 ),
-                None => {
-                    self.dropped.extend(data.exclusion(feature).is_none().then_some((feature, Exclusion::Unscorable)))
-                }
+                None if data.exclusion(feature).is_none() => self.dropped.push((feature, Exclusion::Unscorable)),
+                None => {}
             }
         }
         self.features = features;
@@ -185,8 +161,11 @@ impl<'a> View<'a> {
     fn originals(&self) -> Vec<bool> {
         let data = self.data;
         let mut is_original = vec![true; self.features.len()];
+        if self.with_copies {
+            return is_original;
+        }
         let mut first = HashMap::with_capacity_and_hasher(self.features.len(), <_>::default());
-        for (index, &feature) in self.features.iter().enumerate().filter(|_| !self.with_copies) {
+        for (index, &feature) in self.features.iter().enumerate() {
             let Feature::Column(column) = feature else { continue };
             let Some(profile) = data.profile(column).filter(|profile| profile.exclusion.is_none()) else { continue };
             let rival: &mut usize = first.entry(profile.fingerprint).or_insert(index);
@@ -207,8 +186,9 @@ impl<'a> View<'a> {
 
     /// Scores predictions for these rows as if their classes had the whole table's shares.
     pub fn scorer(&self, metric: Metric) -> Scorer {
-        let sizes = self.data.target.classes.iter().zip(&self.target.classes).filter(|_| metric.is_for_classes());
-        let stands_for = sizes.map(|(all, here)| all.len() as f64 / here.len().max(1) as f64).collect();
+        let classes = &self.target.classes[..self.target.n_classes()];
+        let stands_for =
+            classes.iter().map(|class| mean(class.clone().map(|row| self.rows.weight(row))).max(1.0)).collect();
         let ln_sizes = self.data.target.classes.iter().map(|class| (class.len() as f64).ln()).collect();
         Scorer {
             metric,

@@ -3,7 +3,7 @@
 use super::scale::{CountAxis, Scale};
 use super::steps::{chosen_size, chosen_step, has_score_curve, score_title};
 use super::text::{is_infinite, number, spelling, thousands};
-use crate::select::result::{ScoreOf, Selection};
+use crate::result::{ScoreOf, Selection};
 use textplots::{Chart, LabelBuilder, LabelFormat, Plot, Shape};
 
 const N_ROWS: usize = 7;

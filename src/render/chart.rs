@@ -4,7 +4,7 @@ use super::scale::{CountAxis, Scale};
 use super::steps::{self, chosen_size};
 use super::summary::{heading, sentence};
 use super::text::{LONGEST_LABEL, clip, is_infinite, number, plain, spelling, thousands, wrap};
-use crate::select::result::{CurvePoint, Selection, Step, Validation};
+use crate::result::{CurvePoint, Selection, Step, Validation};
 use console::measure_text_width;
 
 pub const STYLE: &str = include_str!("chart.css");

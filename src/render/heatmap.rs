@@ -1,7 +1,7 @@
 //! The correlation matrix as coloured cells.
 
 use super::text::{LONGEST_LABEL, clip, plain};
-use crate::select::result::{Correlations, Selection};
+use crate::result::{Correlations, Selection};
 
 /// Sixteen features and the target still fit a phone.
 const MOST_FEATURES: usize = 17;

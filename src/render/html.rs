@@ -5,7 +5,7 @@ use super::heatmap::Heatmap;
 use super::section::{self, Bar, Section};
 use super::text::{plain, thousands};
 use super::{chart, steps, summary};
-use crate::select::result::Selection;
+use crate::result::Selection;
 use askama::Template;
 
 const MOST_STEPS: usize = 60;

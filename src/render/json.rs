@@ -1,6 +1,6 @@
 //! JSON laid out for reading and for `grep`: a field a line, and a record a line.
 
-use crate::select::result::Selection;
+use crate::result::Selection;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 use serde_json::{Serializer, Value};

@@ -24,7 +24,7 @@ pub use json::{json, json_of};
 pub use terminal::terminal;
 pub use text::{plain, wrap};
 
-use crate::select::result::Selection;
+use crate::result::Selection;
 
 /// One selected name a line. Programs match these against the table, so only line breaks are escaped.
 pub fn names(selection: &Selection) -> String {

@@ -3,7 +3,7 @@
 use super::scale::Scale;
 use super::steps;
 use super::text::{amount, listed, number, number_beside, p_value, plain, spelling, thousands};
-use crate::select::result::{Action, Evidence, Selection, Step};
+use crate::result::{Action, Evidence, Selection, Step};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Reading the trace of a search: which steps to show, what to call them and which made the answer.
 
 use super::text::{listed, thousands};
-use crate::select::result::{Action, ScoreOf, Selection, Step};
+use crate::result::{Action, Reason, ScoreOf, Selection, Step};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -37,7 +37,8 @@ pub fn chosen_marks(selection: &Selection) -> Vec<bool> {
         }
     }
     // Steps name a bundle where `selected` names its columns, so only the replay above can place one.
-    let may_have_bundles = selection.stop.reason != "min-frequency" && selected.iter().any(|f| !held.contains_key(f));
+    let may_have_bundles =
+        selection.stop.reason != Reason::MinFrequency && selected.iter().any(|f| !held.contains_key(f));
     let is_chosen = |(index, step): (usize, &Step)| match &step.feature {
         Some(feature) => selected.contains(feature) || (may_have_bundles && held[feature]),
         None => answer == Some(index),

@@ -2,7 +2,7 @@
 
 use super::steps::chosen_size;
 use super::text::{amount, number, spelling, thousands};
-use crate::select::result::Selection;
+use crate::result::{Reason, Selection};
 
 /// `fsel forward (jmi) for churn`.
 pub fn heading(selection: &Selection) -> String {
@@ -21,7 +21,7 @@ pub fn sentence(selection: &Selection) -> String {
         _ if size == n_columns => format!("Selected {count} of {}", amount(candidates, "column")),
         _ => format!("Selected {count} of {} ({})", amount(candidates, "feature"), amount(n_columns, "column")),
     };
-    if selection.stop.reason == "no-signal" {
+    if selection.stop.reason == Reason::NoSignal {
         sentence += ", as no subset beat chance";
     } else if !selection.stop.complete {
         sentence += " before the run was cut short";
@@ -48,7 +48,7 @@ pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     }
     let mut facts = vec![("Table", table)];
     facts.extend(selection.task.map(|task| ("Task", spelling(task))));
-    facts.push(("Size set by", stop_reason(&selection.stop.reason).to_owned()));
+    facts.push(("Size set by", stop_reason(selection.stop.reason).to_owned()));
     if let Some(validation) = &selection.validation {
         let sample = format!("{} in {}", amount(validation.rows, "row"), amount(validation.folds, "fold"));
         facts.push(("Judged on", sample));
@@ -56,24 +56,23 @@ pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn stop_reason(reason: &str) -> &str {
+fn stop_reason(reason: Reason) -> &'static str {
     match reason {
-        "k" => "the number asked for with -k",
-        "cv" => "the smallest size within one standard error of the best",
-        "best" => "the best score",
-        "elbow" => "the elbow of the score curve",
-        "gain" => "the limit on each step's gain",
-        "score" => "the threshold on the score",
-        "alpha" => "the false discovery rate, --alpha",
-        "all" => "no cut: every usable column is kept",
-        "max-size" => "the limit of --max-size",
-        "budget" => "the limit of --budget",
-        "min-frequency" => "how often sub-samples chose each column",
-        "no-signal" => "no subset beating chance",
-        "converged" => "the method running to its end",
-        "time-limit" => "the time limit; this is the best so far",
-        "interrupted" => "an interruption; this is the best so far",
-        "evaluator" => "the evaluator stopping; this is the best so far",
-        other => other,
+        Reason::K => "the number asked for with -k",
+        Reason::Cv => "the smallest size within one standard error of the best",
+        Reason::Best => "the best score",
+        Reason::Elbow => "the elbow of the score curve",
+        Reason::Gain => "the limit on each step's gain",
+        Reason::Score => "the threshold on the score",
+        Reason::Alpha => "the false discovery rate, --alpha",
+        Reason::All => "no cut: every usable column is kept",
+        Reason::MaxSize => "the limit of --max-size",
+        Reason::Budget => "the limit of --budget",
+        Reason::MinFrequency => "how often sub-samples chose each column",
+        Reason::NoSignal => "no subset beating chance",
+        Reason::Converged => "the method running to its end",
+        Reason::TimeLimit => "the time limit; this is the best so far",
+        Reason::Interrupted => "an interruption; this is the best so far",
+        Reason::Evaluator => "the evaluator stopping; this is the best so far",
     }
 }

@@ -5,7 +5,7 @@ use super::grid::padded_lines;
 use super::section::{self, Bar, Section};
 use super::summary::{heading, sentence};
 use super::text::{listed, wrap};
-use crate::select::result::{Action, Selection};
+use crate::result::{Action, Selection};
 use console::{Style, measure_text_width};
 
 const MOST_STEPS: usize = 20;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::select::result::{Action, Step};
+use crate::result::{Action, Step};
 use console::{measure_text_width, strip_ansi_codes};
 use serde_json::json;
 

@@ -1,7 +1,8 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi 1983) over subsets of one size.
 
-use super::stochastic::{EVALUATIONS, Explorer};
-use super::{About, Needs, Problem, Sizing, Spec, Trace};
+use super::stochastic::Explorer;
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion;
 use anyhow::Result;
 use rand::RngExt;
 
@@ -12,9 +13,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel anneal fixtures/houses.csv -c r2 -k 4 --seed 1",
         cost: "`--evaluations` subsets",
         misses: "Among thousands of columns a random swap seldom helps. Use `--screen`.",
-        params: &[EVALUATIONS],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,

@@ -1,17 +1,10 @@
 //! Sequential backward elimination, and recursive elimination by a model's weights.
 
 use super::stepper::Stepper;
-use super::{About, Change, Needs, Param, Problem, Rule, Sizing, Spec, Trace, ValueKind};
-use crate::criterion::{Detail, Id, Move, Weights};
+use super::{About, Defaults, Change, Needs, Problem, Rule, Sizing, Spec, Trace};
+use crate::criterion::{self, Detail, Id, Move, Weights};
 use crate::stats::best_first;
 use anyhow::Result;
-
-const STEP: Param = Param {
-    name: "step",
-    value_name: "SHARE",
-    kind: ValueKind::Number(1e-9, 0.99),
-    help: "Remove this share of the columns at a time; `linear` then eliminates by weight [default: one column, or shares past 200]",
-};
 
 pub const SPEC: Spec = Spec {
     about: About {
@@ -20,9 +13,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel backward fixtures/churn.csv -c forest -k 5",
         cost: "`p² / 2` moves; by shares, about `log p` fits or sweeps",
         misses: "With more columns than rows, the first removals are little better than guesses. Use `forward`, or `--screen`.",
-        params: &[STEP],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,
@@ -32,7 +24,7 @@ pub const SPEC: Spec = Spec {
 const ONE_BY_ONE: usize = 200;
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
-    let (space, given) = (problem.space, problem.params.number(&STEP));
+    let (space, given) = (problem.space, problem.settings.step);
     let in_shares = given.is_some() || space.n_features > ONE_BY_ONE;
     let by_weight = problem.spec.weights == Weights::Always || (in_shares && problem.spec.weights == Weights::InShares);
     if given.is_none() && (in_shares || by_weight) {

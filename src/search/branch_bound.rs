@@ -6,8 +6,8 @@
 
 use super::best_subsets::BestSubsets;
 use super::exhaustive::{self, moved};
-use super::{About, Needs, Problem, Sizing, Spec, Trace, floating};
-use crate::criterion::{BoxedCursor, Id, Move, Need};
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace, floating};
+use crate::criterion::{self, BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -19,9 +19,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel branch-bound fixtures/houses.csv -k 4",
         cost: "exponential at worst, and seconds for about 50 columns; past 64 it is `exhaustive` or refused",
         misses: "Nothing that its criterion sees, but monotone criteria are in-sample. Read `held_out`.",
-        params: &[],
     },
-    criteria: ["separation", "r2"],
+    criteria: Defaults { for_classes: &criterion::separation::SPEC, for_numbers: &criterion::r2::SPEC },
     needs: Needs::Monotone,
     sizing: Sizing::UpFront,
     run,
@@ -48,6 +47,7 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     if space.n_features > MOST_FEATURES || space.size <= space.keep.len() + 2 {
         if !exhaustive::is_feasible(problem) {
             refuse!(
+                "k",
                 "branch and bound cannot finish on {} columns, past its limit of {MOST_FEATURES}; narrow them with --screen, such as --screen jmi:40, or use `floating`",
                 space.n_features
             );
@@ -78,6 +78,7 @@ fn search(problem: &Problem, best: &mut BestSubsets) -> Result<()> {
     while !pending.is_empty() {
         if visited as f64 * problem.runs.powi(2) > MOST_NODES {
             refuse!(
+                "k",
                 "branch and bound prunes too little to find the best {} of these {} columns; give a lower -k, narrow them with --screen jmi:35, or use `floating`",
                 space.size,
                 space.n_features

@@ -2,18 +2,11 @@
 
 use super::best_subsets::BestSubsets;
 use super::problem::Space;
-use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
-use crate::criterion::{BoxedCursor, Id, Move, Need};
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion::{self, BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
 use anyhow::Result;
 use rayon::prelude::*;
-
-const TOP: Param = Param {
-    name: "top",
-    value_name: "M",
-    kind: ValueKind::Count(1, 10_000),
-    help: "List the M best subsets of each size [default: 1]",
-};
 
 pub const SPEC: Spec = Spec {
     about: About {
@@ -22,9 +15,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel exhaustive fixtures/churn.csv -k 3 --top 2",
         cost: "`p choose k` subsets; refused past about ten minutes of work, or two without `-k`",
         misses: "Nothing, but the best of very many scores flatters most. Read `held_out`.",
-        params: &[TOP],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,
@@ -56,6 +48,7 @@ pub(super) fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         let shown =
             |count: f64| if count < 1e15 { format!("{count:.0}") } else { format!("{:.1e}", count.min(f64::MAX)) };
         refuse!(
+            "k",
             "{} columns have {} subsets of {} and {} in all, too many to score; give a lower -k, narrow the columns with --screen, or use `floating` or `branch-bound`",
             space.n_features,
             shown(counts[counts.len() - 1]),
@@ -64,7 +57,7 @@ pub(super) fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         );
     }
     problem.control.begin("searching", total as usize);
-    let empty = BestSubsets::new(space.size, problem.params.count(&TOP).unwrap_or(1));
+    let empty = BestSubsets::new(space.size, problem.settings.top.unwrap_or(1));
     let mut best = empty.clone();
     let free: Vec<Id> = space.free().collect();
     trace.start_score = Some(problem.criterion.subset(&[])?);

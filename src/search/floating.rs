@@ -1,16 +1,11 @@
 //! Sequential floating selection (Pudil, Novovičová and Kittler 1994), in either direction.
 
 use super::stepper::Stepper;
-use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::settings::Start;
 use crate::stats::beats;
+use crate::criterion;
 use anyhow::Result;
-
-const FROM: Param = Param {
-    name: "from",
-    value_name: "SET",
-    kind: ValueKind::Choice(&["empty", "full"]),
-    help: "Start from no columns or from all [default: empty]",
-};
 
 pub const SPEC: Spec = Spec {
     about: About {
@@ -19,9 +14,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel floating fixtures/churn.csv -c knn -k 4",
         cost: "a few times `forward`",
         misses: "Pairs of which neither column shows alone. Use `--from full`, or `--products`.",
-        params: &[FROM],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Subsets,
     sizing: Sizing::Path,
     run,
@@ -32,7 +26,7 @@ const OVERSHOOT: usize = 3;
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let space = problem.space;
-    let grows = problem.params.choice(&FROM) != Some("full");
+    let grows = problem.settings.from != Some(Start::Full);
     problem.control.begin("searching", 0);
     let mut stepper = Stepper::two_way(problem, trace, grows)?;
     let end = if grows {

@@ -1,7 +1,8 @@
 //! Sequential forward selection.
 
 use super::stepper::Stepper;
-use super::{About, Needs, Problem, Sizing, Spec, Trace};
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion;
 use crate::stats::beats;
 use anyhow::Result;
 
@@ -12,9 +13,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel forward --criterion cmim fixtures/churn.csv",
         cost: "`p k` moves",
         misses: "Columns that are useless until another has entered, and it never undoes a pick. Use `floating` or `backward`.",
-        params: &[],
     },
-    criteria: ["jmi", "linear"],
+    criteria: Defaults { for_classes: &criterion::jmi::SPEC, for_numbers: &criterion::linear::SPEC },
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,

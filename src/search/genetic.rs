@@ -1,8 +1,8 @@
 //! A genetic algorithm (Siedlecki and Sklansky 1989) over subsets of one size.
 
-use super::stochastic::{EVALUATIONS, Explorer};
-use super::{About, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion::Id;
+use super::stochastic::Explorer;
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion::{self, Id};
 use crate::stats::best_first;
 use anyhow::Result;
 
@@ -13,9 +13,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel genetic fixtures/houses.csv -c r2 -k 4 --evaluations 2000",
         cost: "`--evaluations` subsets",
         misses: "Among thousands of columns a random gene seldom helps. Use `--screen`.",
-        params: &[EVALUATIONS],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,

@@ -1,22 +1,10 @@
 //! Plus-l take-away-r (Stearns 1976).
 
 use super::stepper::Stepper;
-use super::{About, Needs, Param, Problem, Sizing, Spec, Trace, ValueKind};
+use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion;
 use crate::diagnostic::refuse;
 use anyhow::Result;
-
-const ADD: Param = Param {
-    name: "add",
-    value_name: "K",
-    kind: ValueKind::Count(1, 1000),
-    help: "Columns added in each round [default: 2]",
-};
-const REMOVE: Param = Param {
-    name: "remove",
-    value_name: "L",
-    kind: ValueKind::Count(1, 1000),
-    help: "Columns removed in each round; more than are added starts from the full set [default: 1]",
-};
 
 pub const SPEC: Spec = Spec {
     about: About {
@@ -25,9 +13,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel plus-minus fixtures/churn.csv --add 3 --remove 2 -k 5",
         cost: "`K / (K − L)` times `forward`",
         misses: "It steps back by rote, not where that helps. Use `floating`.",
-        params: &[ADD, REMOVE],
     },
-    criteria: ["linear", "linear"],
+    criteria: Defaults::both(&criterion::linear::SPEC),
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,
@@ -35,10 +22,10 @@ pub const SPEC: Spec = Spec {
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let space = problem.space;
-    let add = problem.params.count(&ADD).unwrap_or(2);
-    let remove = problem.params.count(&REMOVE).unwrap_or(1);
+    let add = problem.settings.add.unwrap_or(2);
+    let remove = problem.settings.remove.unwrap_or(1);
     if add == remove {
-        refuse!("--add and --remove are both {add}, so the size would never change; make one larger");
+        refuse!("add", "--add and --remove are both {add}, so the size would never change; make one larger");
     }
     let grows = add > remove;
     problem.control.begin("searching", 0);

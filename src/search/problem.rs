@@ -1,11 +1,14 @@
 //! What a search is given: the features, the hard constraints on a subset, and the criterion.
 
-use super::{Params, Rule};
 use crate::control::Control;
 use crate::criterion::{self, Criterion, Id, Move};
 use crate::diagnostic::refuse;
+use crate::settings::{Rule, Settings};
 use crate::stats::beats;
 use anyhow::Result;
+
+/// How far a path runs for a rule to choose on, unless `--max-size` says.
+pub const PATH_LENGTH: usize = 50;
 
 /// What the user asks of a selection's size and cost.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,7 @@ impl Space {
         let ceiling = limits.max_size.unwrap_or(usize::MAX).min(n_features);
         if keep.len() > ceiling || (keep.len() > limits.size && limits.rule == Rule::Size) {
             refuse!(
+                "keep",
                 "--keep names {} features, more than -k or --max-size allows; they count towards it, so raise it",
                 keep.len()
             );
@@ -45,7 +49,7 @@ impl Space {
         let mut space = Self { n_features, size, keep, rule: limits.rule, ceiling, costs, budget };
         let kept_cost = space.cost(&space.keep);
         if !space.affords(kept_cost) {
-            refuse!("--keep costs {kept_cost}, over the budget of {budget}; raise --budget");
+            refuse!("keep", "--keep costs {kept_cost}, over the budget of {budget}; raise --budget");
         }
         if limits.budget.is_some() {
             let totals = space.cheapest(kept_cost, space.free());
@@ -138,7 +142,7 @@ pub struct Problem<'a> {
     pub criterion: &'a dyn Criterion,
     pub spec: &'a criterion::Spec,
     pub space: &'a Space,
-    pub params: &'a Params,
+    pub settings: &'a Settings,
     /// Roughly the nanoseconds that one subset takes.
     pub effort: f64,
     /// About how often the search will run, counting the folds that choose its size.

@@ -1,7 +1,7 @@
 //! Scores each column alone.
 
-use super::{About, Change, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
-use crate::criterion::{Detail, Id, Move, Need, Weights};
+use super::{About, Defaults, Change, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
+use crate::criterion::{self, Detail, Id, Move, Need, Weights};
 use crate::stats::{beats, best_first, tail};
 use anyhow::Result;
 
@@ -12,9 +12,8 @@ pub const SPEC: Spec = Spec {
         example: "fsel rank fixtures/churn.csv -c anova -k 5 --format names",
         cost: "`p` scores",
         misses: "Redundancy, and columns that matter only together. Use `forward`.",
-        params: &[],
     },
-    criteria: ["mi", "mi"],
+    criteria: Defaults::both(&criterion::mi::SPEC),
     needs: Needs::Moves,
     sizing: Sizing::Ranking,
     run,

@@ -45,6 +45,7 @@ impl<'a> Stepper<'a> {
         let n_features = problem.space.n_features;
         if n_features > problem.spec.widest {
             refuse!(
+                "criterion",
                 "`{}` cannot start from {n_features} columns, past its limit of {}; narrow them with --screen jmi:200, or use -c linear",
                 problem.spec.name,
                 problem.spec.widest
@@ -60,7 +61,8 @@ impl<'a> Stepper<'a> {
         }
         if problem.space.n_features > WIDEST_FULL {
             refuse!(
-                "starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
+"from",
+"starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
                 problem.space.n_features
             );
         }

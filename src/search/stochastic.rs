@@ -1,7 +1,7 @@
 //! What the stochastic searches share: a budget of evaluations, a first subset, and a random neighbour of one.
 
 use super::stepper::{ScoreCache, Stepper, subset_key};
-use super::{Change, Param, Problem, Trace, ValueKind};
+use super::{Change, Problem, Trace};
 use crate::criterion::Id;
 use crate::stats::beats;
 use crate::stats::random::{Random, seeded};
@@ -9,12 +9,6 @@ use anyhow::Result;
 use rand::RngExt;
 use rayon::prelude::*;
 
-pub const EVALUATIONS: Param = Param {
-    name: "evaluations",
-    value_name: "N",
-    kind: ValueKind::Count(1, 100_000_000),
-    help: "Score at most N subsets [default: 300 to 10,000, by what one costs, after a greedy start]",
-};
 
 /// The default budget is what fits in two seconds, in the nanoseconds of [`Problem::effort`].
 const DEFAULT_WORK: f64 = 2e9;
@@ -40,7 +34,7 @@ pub struct Explorer<'a> {
 impl<'a> Explorer<'a> {
     /// Also returns a subset of the wanted size to start from: the greedy one, where the budget allows.
     pub fn start(problem: &'a Problem<'a>, trace: &'a mut Trace) -> Result<(Self, Vec<Id>)> {
-        let (space, given) = (problem.space, problem.params.count(&EVALUATIONS));
+        let (space, given) = (problem.space, problem.settings.evaluations);
         let budget = given.unwrap_or(((DEFAULT_WORK / (problem.effort * problem.runs)) as usize).clamp(300, 10_000));
         if given.is_none() {
             trace.automatic.push(("evaluations", budget.into()));

@@ -1,6 +1,6 @@
 //! Each search on a criterion whose best subsets can be read off by hand.
 
-use super::{Limits, Params, Problem, Rule, SEARCHES, Space, Trace};
+use super::{Limits, Problem, Rule, SEARCHES, Space, Trace};
 use crate::control::Control;
 use crate::criterion::{self, Criterion, Id};
 use anyhow::Result;
@@ -23,7 +23,7 @@ fn select(search: &str, keep: &[Id], limits: Limits) -> Vec<Id> {
         criterion: &Decoy,
         spec: &criterion::Spec::BASE,
         space: &space,
-        params: &Params::default(),
+        settings: &crate::Settings::default(),
         effort: 1e7,
         runs: 1.0,
         is_shown: true,

@@ -6,7 +6,7 @@ use crate::kernel::simd;
 use std::ops::Range;
 
 /// A column's mean and spread, found on values first mapped into -1..=1, so that no shift or scale loses them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Scaler {
     middle: f64,
     shrink: f64,
@@ -35,6 +35,7 @@ impl Scaler {
     }
 
     /// Centres `values`, fills missing cells with the mean, and scales the fitted rows' squares to `total`.
+    /// A value beyond the fitted range is drawn in, so that no model extrapolates.
     pub fn apply(&self, values: &mut [f64], total: f64) {
         simd().rescale(values, self.middle, self.shrink, self.mean, ratio_or_zero(total, self.squares).sqrt());
     }

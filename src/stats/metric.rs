@@ -1,14 +1,15 @@
 //! How good predictions are. A [`Tally`] holds what a metric needs of some rows, and tallies add up across folds.
 
-use super::{mean, ratio_or_zero};
+use super::{gather, mean, ratio_or_zero};
 use linfa::prelude::SingleTargetRegression;
 use ndarray::aview1;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Metric {
     BalancedAccuracy,
     Accuracy,
@@ -28,6 +29,11 @@ impl Metric {
     }
 }
 
+/// How many numbers predict one row: one for a number or for two classes (above 0 means the second).
+pub fn outputs(n_classes: usize) -> usize {
+    if n_classes > 2 { n_classes } else { 1 }
+}
+
 /// What some rows really are.
 #[derive(Clone, Debug)]
 pub enum Truth {
@@ -42,31 +48,56 @@ impl Truth {
             Self::Numbers(numbers) => numbers.len(),
         }
     }
+
     pub fn take(&self, rows: &[u32]) -> Self {
         match self {
-            Self::Classes(classes) => Self::Classes(rows.iter().map(|&row| classes[row as usize]).collect()),
-            Self::Numbers(numbers) => Self::Numbers(rows.iter().map(|&row| numbers[row as usize]).collect()),
+            Self::Classes(classes) => Self::Classes(gather(classes, rows)),
+            Self::Numbers(numbers) => Self::Numbers(gather(numbers, rows)),
         }
     }
 }
 
-/// Three sums for each class, or for a numeric target in all.
+/// What a metric needs of one class. The class's score is `credit / possible`.
+#[derive(Clone, Copy, Debug, Default)]
+struct ClassSums {
+    /// The rows found, the pairs in the right order, or the summed precision.
+    credit: f64,
+    possible: f64,
+    /// The rows that were called this class.
+    called: f64,
+}
+
 #[derive(Clone, Debug, Default)]
-pub struct Tally(Vec<[f64; 3]>);
+pub struct Tally {
+    classes: Vec<ClassSums>,
+    /// For a numeric target: the summed error, the rows, and the summed squares of the truth, whose overall mean is 0.
+    error: f64,
+    n_rows: f64,
+    spread: f64,
+}
 
 impl Tally {
     /// One value of a weighted mean, which balanced accuracy's rule then reads.
     pub fn weighted(value: f64, weight: f64) -> Self {
-        Self(vec![[value * weight, weight, 0.0]])
+        Self { classes: vec![ClassSums { credit: value * weight, possible: weight, called: 0.0 }], ..Self::default() }
+    }
+
+    pub fn of_errors(error: f64, n_rows: f64, spread: f64) -> Self {
+        Self { classes: Vec::new(), error: error.max(0.0), n_rows, spread }
     }
 }
 
 impl AddAssign<&Self> for Tally {
     fn add_assign(&mut self, other: &Self) {
-        self.0.resize(self.0.len().max(other.0.len()), [0.0; 3]);
-        for (sums, more) in self.0.iter_mut().zip(&other.0) {
-            *sums = std::array::from_fn(|index| sums[index] + more[index]);
+        self.classes.resize(self.classes.len().max(other.classes.len()), ClassSums::default());
+        for (sums, more) in self.classes.iter_mut().zip(&other.classes) {
+            sums.credit += more.credit;
+            sums.possible += more.possible;
+            sums.called += more.called;
         }
+        self.error += other.error;
+        self.n_rows += other.n_rows;
+        self.spread += other.spread;
     }
 }
 
@@ -93,9 +124,8 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// How many numbers predict one row: one for a number or for two classes (above 0 means the second).
     pub fn outputs(&self) -> usize {
-        if self.stands_for.len() > 2 { self.stands_for.len() } else { 1 }
+        outputs(self.stands_for.len())
     }
 
     /// What each class's rows weigh, for a metric that counts rows. Under any other, classes weigh the same.
@@ -104,41 +134,43 @@ impl Scorer {
     }
 
     /// For a metric that counts rows, turns a discriminant's scores for equal classes into ones for the table's.
-    pub fn add_priors(&self, predicted: &mut [f64]) {
-        let n_rows = predicted.len() / self.outputs();
-        for (class, scores) in predicted.chunks_mut(n_rows.max(1)).enumerate().filter(|_| self.counts_rows().is_some())
-        {
-            let prior = if self.outputs() == 1 { self.ln_sizes[1] - self.ln_sizes[0] } else { self.ln_sizes[class] };
-            scores.iter_mut().for_each(|score| *score += prior);
+    pub fn with_priors(&self, mut predicted: Vec<f64>) -> Vec<f64> {
+        if self.counts_rows().is_some() {
+            let n_rows = predicted.len() / self.outputs();
+            for (class, scores) in predicted.chunks_mut(n_rows.max(1)).enumerate() {
+                let prior =
+                    if self.outputs() == 1 { self.ln_sizes[1] - self.ln_sizes[0] } else { self.ln_sizes[class] };
+                scores.iter_mut().for_each(|score| *score += prior);
+            }
         }
+        predicted
     }
 
     /// `predicted` is laid out as `[output][row]`.
     pub fn tally(&self, truth: &Truth, predicted: &[f64]) -> Tally {
-        match truth {
-            Truth::Numbers(numbers) => Tally(vec![self.errors(numbers, predicted)]),
+        let classes = match truth {
+            Truth::Numbers(numbers) => return self.errors(numbers, predicted),
             Truth::Classes(classes) if matches!(self.metric, Metric::Auc | Metric::AveragePrecision) => {
                 self.orderings(classes, predicted)
             }
             Truth::Classes(classes) => self.hits(classes, predicted),
-        }
+        };
+        Tally { classes, ..Tally::default() }
     }
 
-    pub fn score(&self, tally: &Tally) -> f64 {
-        let sums = &tally.0;
+    pub fn score(&self, &Tally { ref classes, error, n_rows, spread }: &Tally) -> f64 {
+        let present = || classes.iter().filter(|sums| sums.possible > 0.0);
         let judged = || {
-            sums.iter()
-                .enumerate()
-                .filter(|(class, sums)| sums[1] > 0.0 && self.positive.is_none_or(|positive| positive == *class))
+            let judged = self.positive.and_then(|class| classes.get(class..=class)).unwrap_or(classes);
+            judged.iter().filter(|sums| sums.possible > 0.0)
         };
-        let [error, n_rows, spread] = sums.first().copied().unwrap_or_default();
         match self.metric {
-            Metric::BalancedAccuracy => mean(sums.iter().filter(|sums| sums[1] > 0.0).map(|sums| sums[0] / sums[1])),
+            Metric::BalancedAccuracy => mean(present().map(|sums| sums.credit / sums.possible)),
             Metric::Accuracy => {
-                ratio_or_zero(sums.iter().map(|sums| sums[0]).sum(), sums.iter().map(|sums| sums[1]).sum())
+                ratio_or_zero(present().map(|sums| sums.credit).sum(), present().map(|sums| sums.possible).sum())
             }
-            Metric::Auc | Metric::AveragePrecision => mean(judged().map(|(_, sums)| sums[0] / sums[1])),
-            Metric::F1 => mean(judged().map(|(_, sums)| 2.0 * sums[0] / (sums[1] + sums[2]))),
+            Metric::Auc | Metric::AveragePrecision => mean(judged().map(|sums| sums.credit / sums.possible)),
+            Metric::F1 => mean(judged().map(|sums| 2.0 * sums.credit / (sums.possible + sums.called))),
             Metric::R2 | Metric::RankR2 => ratio_or_zero(spread - error, spread),
             Metric::NegRmse => -ratio_or_zero(error, n_rows).sqrt() * self.unit,
             Metric::NegMae => -ratio_or_zero(error, n_rows) * self.unit,
@@ -147,11 +179,6 @@ impl Scorer {
 
     pub fn measure(&self, truth: &Truth, predicted: &[f64]) -> f64 {
         self.score(&self.tally(truth, predicted))
-    }
-
-    /// For a metric of squared errors. `spread` is the truth's sum of squares.
-    pub fn of_squared_error(&self, error: f64, n_rows: f64, spread: f64) -> f64 {
-        self.score(&Tally(vec![[error.max(0.0), n_rows, spread]]))
     }
 
     /// The score with no column: that of the mean, or of the commonest class where that helps.
@@ -165,21 +192,19 @@ impl Scorer {
         self.measure(truth, &leanings.into_iter().flat_map(leaning).collect::<Vec<_>>())
     }
 
-    /// The summed error, the rows, and the summed squares of the truth, whose overall mean is 0.
-    fn errors(&self, truth: &[f64], predicted: &[f64]) -> [f64; 3] {
+    fn errors(&self, truth: &[f64], predicted: &[f64]) -> Tally {
         let (truth, predicted, n_rows) = (aview1(truth), aview1(predicted), truth.len() as f64);
         let error = match self.metric {
             Metric::NegMae => predicted.mean_absolute_error(&truth),
             _ => predicted.mean_squared_error(&truth),
         };
-        [error.unwrap_or(0.0) * n_rows, n_rows, truth.dot(&truth)]
+        Tally::of_errors(error.unwrap_or(0.0) * n_rows, n_rows, truth.dot(&truth))
     }
 
-    /// For each class: its rows found, its rows, and the rows called so. Tied classes share a row,
-    /// so that neither the order of the rows nor the spelling of the labels decides.
-    fn hits(&self, classes: &[u32], predicted: &[f64]) -> Tally {
+    /// Tied classes share a row, so that neither the order of the rows nor the spelling of the labels decides.
+    fn hits(&self, classes: &[u32], predicted: &[f64]) -> Vec<ClassSums> {
         const TIE: f64 = 1e-9;
-        let mut sums = vec![[0.0; 3]; self.stands_for.len()];
+        let mut sums = vec![ClassSums::default(); self.stands_for.len()];
         let (n_rows, outputs) = (classes.len(), self.outputs());
         if outputs == 1 {
             let mut called = [[0.0; 2]; 2];
@@ -190,7 +215,10 @@ impl Scorer {
             let [[first, false_alarms], [second, found]] =
                 [0, 1].map(|class| called[class].map(|rows| rows * self.stands_for[class]));
             let rejected = first - false_alarms;
-            return Tally(vec![[rejected, first, rejected + second - found], [found, second, found + false_alarms]]);
+            return vec![
+                ClassSums { credit: rejected, possible: first, called: rejected + second - found },
+                ClassSums { credit: found, possible: second, called: found + false_alarms },
+            ];
         }
         let (mut best, mut tied) = (vec![f64::NEG_INFINITY; n_rows], vec![0.0; n_rows]);
         for scores in predicted.chunks(n_rows.max(1)) {
@@ -202,16 +230,16 @@ impl Scorer {
         for (called, scores) in predicted.chunks(n_rows.max(1)).enumerate() {
             for row in (0..n_rows).filter(|&row| scores[row] >= best[row]) {
                 let credit = self.stands_for[classes[row] as usize] / tied[row];
-                sums[called][2] += credit;
-                sums[called][0] += if called == classes[row] as usize { credit } else { 0.0 };
+                sums[called].called += credit;
+                sums[called].credit += if called == classes[row] as usize { credit } else { 0.0 };
             }
         }
-        classes.iter().for_each(|&class| sums[class as usize][1] += self.stands_for[class as usize]);
-        Tally(sums)
+        classes.iter().for_each(|&class| sums[class as usize].possible += self.stands_for[class as usize]);
+        sums
     }
 
-    /// For each class against the rest: the metric times its weight, and that weight.
-    fn orderings(&self, classes: &[u32], predicted: &[f64]) -> Tally {
+    /// Each class against the rest.
+    fn orderings(&self, classes: &[u32], predicted: &[f64]) -> Vec<ClassSums> {
         let (n_rows, outputs) = (classes.len(), self.outputs());
         let mut leaders = vec![[f64::NEG_INFINITY; 2]; if outputs > 1 { n_rows } else { 0 }];
         for scores in predicted.chunks(n_rows.max(1)) {
@@ -221,7 +249,7 @@ impl Scorer {
         }
         let one_class = |class: usize| {
             if self.positive.is_some_and(|positive| positive != class) {
-                return [0.0; 3];
+                return ClassSums::default();
             }
             let margin = |row: usize| match predicted[class % outputs * n_rows + row] {
                 score if outputs == 1 => score * (2.0 * class as f64 - 1.0),
@@ -231,11 +259,11 @@ impl Scorer {
             let keys = (0..n_rows).map(|row| u64::from(sortable(margin(row) as f32)) << 32 | u64::from(classes[row]));
             self.ordering(keys.collect(), class)
         };
-        Tally((0..self.stands_for.len()).map(one_class).collect())
+        (0..self.stands_for.len()).map(one_class).collect()
     }
 
     /// `keys` holds each row's score above its class.
-    fn ordering(&self, mut keys: Vec<u64>, class: usize) -> [f64; 3] {
+    fn ordering(&self, mut keys: Vec<u64>, class: usize) -> ClassSums {
         super::order::sort_by_top_half(&mut keys);
         let (mut found, mut others, mut sum) = (0.0, 0.0, 0.0);
         for tied in keys.chunk_by(|a, b| a >> 32 == b >> 32).rev() {
@@ -248,7 +276,11 @@ impl Scorer {
             (found, others) = (found + own, others + rest);
             sum += if self.metric == Metric::Auc { rest * (found - own / 2.0) } else { own * found / (found + others) };
         }
-        [sum, if self.metric == Metric::Auc { found * others } else { found }, 0.0]
+        ClassSums {
+            credit: sum,
+            possible: if self.metric == Metric::Auc { found * others } else { found },
+            called: 0.0,
+        }
     }
 }
 

@@ -4,9 +4,12 @@ pub mod association;
 pub mod entropy;
 pub mod metric;
 pub mod order;
+pub mod product;
 pub mod quantile;
 pub mod random;
 pub mod tail;
+
+use std::ops::Range;
 
 /// Written in place of an infinite score, which JSON cannot hold.
 pub const HUGE: f64 = 1e300;
@@ -51,4 +54,24 @@ pub fn ratio_or_zero(part: f64, whole: f64) -> f64 {
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     ratio_or_zero(sum, count)
+}
+
+/// `values` at `rows`.
+pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
+
+/// Consecutive ranges of these lengths.
+pub fn ranges(lengths: impl IntoIterator<Item = usize>) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let next = |length| {
+        end += length;
+        end - length..end
+    };
+    lengths.into_iter().map(next).collect()
+}
+
+/// For each row, which of some consecutive ranges it lies in.
+pub fn codes(ranges: &[Range<usize>]) -> Vec<u32> {
+    (0..).zip(ranges).flat_map(|(code, rows)| std::iter::repeat_n(code, rows.len())).collect()
 }

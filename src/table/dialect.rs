@@ -71,7 +71,7 @@ pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
         .as_ref()
         .map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or(label))
         .transpose();
-    let Ok(named) = named else { refuse!("--encoding: unknown name; try utf-8, utf-16le or windows-1252") };
+    let Ok(named) = named else { refuse!("encoding", "--encoding: unknown name; try utf-8, utf-16le or windows-1252") };
     let mut mark = Vec::new();
     stream.by_ref().take(3).read_to_end(&mut mark)?;
     let known_encoding = Encoding::for_bom(&mark).map(|(encoding, _)| encoding).or(named);

@@ -198,8 +198,8 @@ fn product(name: &str, factors: [Column; 2], centres: &[f64; 2]) -> Result<Serie
         "a factor of {} does not hold numbers",
         quoted(name)
     );
-    let products = factors[0].values.iter().zip(&factors[1].values).map(|(a, b)| (a - centres[0]) * (b - centres[1]));
-    Ok(products.map(|value| (!value.is_nan()).then_some(value)).collect::<Series>())
+    let products = crate::stats::product::apply([&factors[0].values, &factors[1].values], *centres);
+    Ok(products.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect::<Series>())
 }
 
 fn frame_of(columns: Vec<Series>, titles: &[String]) -> Result<DataFrame> {

@@ -11,6 +11,7 @@ mod header;
 mod input;
 pub mod names;
 mod number;
+mod options;
 mod parquet;
 mod records;
 mod totals;
@@ -20,6 +21,7 @@ pub use column::{Column, Kind};
 pub use dialect::Dialect;
 pub use extract::{Extract, Field, Format, extract};
 pub use number::{Decimal, read as read_number};
+pub use options::ReadOptions;
 pub use typing::{is_missing_marker, truth_value};
 
 use crate::control::Control;
@@ -27,25 +29,7 @@ use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result};
 use input::Input;
 use polars::prelude::DataFrame;
-use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-/// Overrides for what is otherwise detected.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ReadOptions {
-    /// A space stands for any run of spaces and tabs.
-    pub delimiter: Option<char>,
-    pub header: bool,
-    pub no_header: bool,
-    pub skip_rows: Option<usize>,
-    pub decimal: Option<Decimal>,
-    /// Further spellings of a missing cell.
-    pub missing: Vec<String>,
-    pub encoding: Option<String>,
-    /// Labels that differ only in letter case are one label.
-    pub ignore_case: bool,
-}
 
 /// Where a table's cells stay until a column is asked for.
 trait Source: Send + Sync {

@@ -112,7 +112,7 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn one(&self, option: &str, name: &str) -> Result<usize> {
-        let Some(column) = self.get(name) else { refuse!("{option}: {}", self.explain_miss(name)) };
+        let Some(column) = self.get(name) else { refuse!(option, "{option}: {}", self.explain_miss(name)) };
         Ok(column)
     }
 
@@ -138,7 +138,7 @@ impl<'a> Lookup<'a> {
                     );
                 }
                 if found.len() == before {
-                    refuse!("{option}: {}", self.explain_miss(part));
+                    refuse!(option, "{option}: {}", self.explain_miss(part));
                 }
             }
         }

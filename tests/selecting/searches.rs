@@ -101,7 +101,6 @@ fn fcq_passes_over_a_copy_that_its_formula_would_take() {
 }
 
 #[test]
-#[ignore = "known fault: `fcq` takes any copy that is not exact"]
 fn fcq_passes_over_a_shifted_copy_too() {
     let data = with_shifted_copy("x", "z y").save();
     select_with_copy_as_candidate(&data, "forward -c fcq -k 2").selects_in_order("x z");

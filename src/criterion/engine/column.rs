@@ -1,11 +1,13 @@
 //! Serves the criteria that score each column alone.
 
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need};
-use crate::prepare::bins::{Codes, MAX_LEVELS};
-use crate::prepare::{Target, Task, Variable, View, gather, ranges};
+use crate::prepare::bins::{Codes, LEAST_ROWS};
+use crate::prepare::{Variable, View};
+use crate::settings::MAX_LEVELS;
 use crate::stats::association::{Association, unit_length};
 use crate::stats::entropy::n_ln_n;
-use crate::stats::finite;
+use crate::stats::{finite, gather, ranges};
+use crate::target::Target;
 use anyhow::Result;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,12 +78,12 @@ impl Associator {
 
     pub fn measure(&self, variable: Variable) -> Association {
         let classes = &self.target.classes;
-        match (variable.is_nominal(), self.target.task) {
-            (false, Task::Classification) => Association::of_groups(&variable.values, classes),
-            (false, Task::Regression) => Association::of_numbers(variable.values, &self.unit),
-            (true, task) => {
-                let codes = Codes::of_labels(&variable, variable.values.len(), MAX_LEVELS, 5);
-                if task == Task::Classification {
+        match (variable.is_nominal(), self.target.is_numeric()) {
+            (false, false) => Association::of_groups(&variable.values, classes),
+            (false, true) => Association::of_numbers(variable.values, &self.unit),
+            (true, is_numeric) => {
+                let codes = Codes::of_labels(&variable, MAX_LEVELS, LEAST_ROWS);
+                if !is_numeric {
                     return Association::of_table(&codes.table(classes), codes.levels);
                 }
                 let mut by_label: Vec<u32> = (0..codes.codes.len() as u32).collect();
@@ -101,7 +103,7 @@ impl Associator {
             // A perfect fit on a few rows has p = 0 in theory, but no more surprise than those rows have orders.
             let (n, n_all) = (association.n_rows, self.target.n_rows() as f64);
             let entropy = crate::stats::entropy::total_entropy(&self.target.class_sizes()) / n_all;
-            key = key.min(if self.target.task == Task::Regression { n_ln_n(n) - n + 1.0 } else { n * entropy });
+            key = key.min(if self.target.is_numeric() { n_ln_n(n) - n + 1.0 } else { n * entropy });
         }
         Scored { key, detail: Detail { score, raw, ln_p: Some(ln_p), ..Detail::default() } }
     }

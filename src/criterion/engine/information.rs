@@ -4,10 +4,12 @@
 //! instead would over-correct wherever `w` already tells the classes apart.
 
 use super::pairwise::{self, Rule, Source, Terms};
-use crate::criterion::{Criterion, Id, Tuning};
+use crate::criterion::{Criterion, Id};
 use crate::kernel::{LANES, simd};
 use crate::prepare::View;
+use crate::prepare::bins::Binner;
 use crate::prepare::planes::{self, Binned, Scratch};
+use crate::settings::Settings;
 use crate::stats::entropy::{Chance, Estimator, bits, bits_per_nat, total_entropy};
 use anyhow::Result;
 use rayon::prelude::*;
@@ -41,15 +43,15 @@ pub struct Beside {
     pub entropy: [f64; LANES],
 }
 
-pub fn build<R: Rule<Information>>(view: &mut View, tuning: &Tuning) -> Result<Box<dyn Criterion>> {
-    pairwise::build::<_, R>(Information::new(view, tuning)?, &view.control)
+pub fn build<R: Rule<Information>>(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    pairwise::build::<_, R>(Information::new(view, settings)?, &view.control)
 }
 
 impl Information {
-    pub fn new(view: &mut View, tuning: &Tuning) -> Result<Self> {
-        let binned = Binned::new(view, &tuning.binner(view))?;
+    pub fn new(view: &mut View, settings: &Settings) -> Result<Self> {
+        let binned = Binned::new(view, &Binner::new(&view.target, settings))?;
         let mut information =
-            Self { binned, is_corrected: tuning.estimator() == Estimator::Corrected, relevance: Vec::new() };
+            Self { binned, is_corrected: settings.estimator() == Estimator::Corrected, relevance: Vec::new() };
         let nothing = information.prepare(None, (0.0, 0.0));
         let alone = |scratch: &mut Scratch, group| information.beside(group, &nothing, scratch).conditional;
         information.relevance =

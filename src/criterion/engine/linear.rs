@@ -2,32 +2,39 @@
 
 use crate::control::Control;
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Id, Move, Need};
-use crate::learner::linear::{Linear, LinearModel, records};
+use crate::learner::ridge::Ridge;
 use crate::learner::sweep::Sweep;
+use crate::prepare::View;
 use crate::prepare::encode::Matrix;
 use crate::prepare::folds::Folds;
-use crate::prepare::gram::{Cache, Gram, Model};
-use crate::prepare::{View, ranges};
-use crate::stats::metric::{Metric, Scorer, Truth};
-use crate::stats::{best_first, ratio_or_zero};
+use crate::prepare::gram::{Cache, Gram, Model, Parts};
+use crate::stats::metric::{Metric, Scorer, Tally, Truth};
+use crate::stats::{best_first, ranges, ratio_or_zero};
 use anyhow::Result;
-use linfa::DatasetBase;
-use linfa::traits::{Fit, Predict};
-use ndarray::Array2;
+use faer::Mat;
 use rayon::prelude::*;
 
 /// The penalty of the wrappers, on columns of variance 1.
 pub const RIDGE: f64 = 1.0;
 /// Past this many columns, one factorisation beats adding them one by one.
 const REFIT_FROM: usize = 200;
+/// A Gram column costs a pass over the matrix, and this many more come almost free with it.
+const FETCHED_AHEAD: usize = 23;
 
 pub struct LinearFit {
     gram: Gram,
     /// How many of the systems are folds. Any after them are the held-out parts' own sums.
     n_folds: usize,
-    /// For the wrappers: the metric, the truth of all rows, and that of the predicted ones.
-    judged: Option<(Scorer, Truth, Truth)>,
+    /// Only for the wrappers.
+    judged: Option<Judged>,
     control: Control,
+}
+
+struct Judged {
+    scorer: Scorer,
+    /// Of all rows, and of those that are predicted.
+    truth: Truth,
+    tested: Truth,
 }
 
 /// Whether `metric` follows from sums of squares, so that no held-out row need be visited.
@@ -49,15 +56,18 @@ impl LinearFit {
         let matrix = Matrix::new(view, Some(&order))?;
         let (truth, parts) = (view.truth(metric).take(&order), ranges(folds.parts.iter().map(Vec::len)));
         let tested = truth.take(&(parts[folds.tested().start].start as u32..order.len() as u32).collect::<Vec<_>>());
-        let mut turns: Vec<_> =
-            folds.tested().map(|part| (folds.training_parts(part), (!needs_no_rows(metric)).then_some(part))).collect();
-        turns.extend(folds.tested().filter(|_| needs_no_rows(metric)).map(|part| (vec![part], None)));
+        let fold =
+            |part| Parts { training: folds.training_parts(part), test: (!needs_no_rows(metric)).then_some(part) };
+        let mut systems: Vec<Parts> = folds.tested().map(fold).collect();
+        if needs_no_rows(metric) {
+            systems.extend(folds.tested().map(|part| Parts { training: vec![part], test: None }));
+        }
         let gram =
-            Gram::new(matrix, &truth, view.target.n_classes(), parts, turns, model, RIDGE).filled(&view.control)?;
+            Gram::new(matrix, &truth, view.target.n_classes(), parts, systems, model, RIDGE).filled(&view.control)?;
         Ok(Self {
             gram,
             n_folds: folds.tested().len(),
-            judged: Some((view.scorer(metric), truth, tested)),
+            judged: Some(Judged { scorer: view.scorer(metric), truth, tested }),
             control: view.control.clone(),
         })
     }
@@ -67,7 +77,7 @@ impl LinearFit {
             let mut sweep = Sweep::new(
                 &self.gram,
                 fold,
-                Some(self.n_folds + fold).filter(|&witness| witness < self.gram.systems.len()),
+                Some(self.n_folds + fold).filter(|&test_system| test_system < self.gram.systems.len()),
             );
             for ids in set.chunks(64) {
                 sweep.add(self.gram.matrix.columns_of(ids), cache);
@@ -86,7 +96,7 @@ impl LinearFit {
         mut of_fold: impl FnMut(usize, &mut Vec<f64>) -> f64,
         [outcome, pooled]: &mut [Vec<f64>; 2],
     ) -> f64 {
-        let Some((scorer, _, truth)) = &self.judged else {
+        let Some(Judged { scorer, tested: truth, .. }) = &self.judged else {
             return ratio_or_zero(of_fold(0, outcome), self.gram.systems[0].total).max(0.0);
         };
         if let (Truth::Numbers(numbers), true) = (truth, needs_no_rows(scorer.metric)) {
@@ -95,9 +105,9 @@ impl LinearFit {
                 of_fold(fold, outcome);
                 error += outcome[0];
             }
-            let witnesses = self.gram.systems[self.n_folds..].iter();
-            let spread = witnesses.map(|part| part.total + part.n_rows * part.intercepts[0].powi(2)).sum();
-            return scorer.of_squared_error(error, numbers.len() as f64, spread);
+            let test_systems = self.gram.systems[self.n_folds..].iter();
+            let spread = test_systems.map(|part| part.total + part.n_rows * part.intercepts[0].powi(2)).sum();
+            return scorer.score(&Tally::of_errors(error, numbers.len() as f64, spread));
         }
         let first = self.gram.systems[0].tested.start;
         let n_rows = self.gram.n_rows() - first;
@@ -111,36 +121,43 @@ impl LinearFit {
         self.measure(scorer, truth, pooled)
     }
 
-    fn measure(&self, scorer: &Scorer, truth: &Truth, pooled: &mut [f64]) -> f64 {
+    fn measure(&self, scorer: &Scorer, truth: &Truth, pooled: &mut Vec<f64>) -> f64 {
         if self.gram.model == Model::Discriminant {
-            scorer.add_priors(pooled);
+            *pooled = scorer.with_priors(std::mem::take(pooled));
         }
         scorer.measure(truth, pooled)
     }
 
-    fn refit(&self, columns: &[&[f64]], truth: &Truth, rows: &[u32]) -> Result<LinearModel> {
+    /// The encoded columns of `set` on some rows.
+    fn cells(&self, set: &[Id], rows: &[u32]) -> Mat<f64> {
+        let columns = self.gram.matrix.slices(self.gram.matrix.columns_of(set));
+        Mat::from_fn(rows.len(), columns.len(), |row, column| columns[column][rows[row] as usize])
+    }
+
+    fn ridge(&self, Judged { scorer, truth, .. }: &Judged, rows: &[u32]) -> Result<Ridge> {
         self.control.check()?;
-        let n_classes = self.judged.as_ref().map_or(0, |(scorer, ..)| scorer.stands_for.len());
-        Ok(Linear { model: self.gram.model, ridge: RIDGE, n_classes }
-            .fit(&DatasetBase::new(records(columns, rows), truth.take(rows)))?)
+        Ok(Ridge::new(self.gram.model, RIDGE, &truth.take(rows), scorer.stands_for.len()))
     }
 
     /// A wrapper's score by a refit for each fold.
     pub fn by_refitting(&self, set: &[Id]) -> Result<f64> {
-        let Some((scorer, truth, tested)) = &self.judged else { anyhow::bail!("only a wrapper refits") };
-        let columns = self.gram.matrix.slices(self.gram.matrix.columns_of(set));
+        let Some(judged) = &self.judged else { anyhow::bail!("only a wrapper refits") };
         let rows_of = |parts: &[usize]| {
             parts.iter().flat_map(|&part| self.gram.parts[part].clone()).map(|row| row as u32).collect::<Vec<u32>>()
         };
         let predict = |fold: usize| {
-            let model = self.refit(&columns, truth, &rows_of(&self.gram.systems[fold].training))?;
-            Ok(model.predict(&records(&columns, &rows_of(&[self.gram.parts.len() - self.n_folds + fold]))))
+            let training = rows_of(&self.gram.systems[fold].training);
+            let (ridge, x) = (self.ridge(judged, &training)?, self.cells(set, &training));
+            let (weights, test) =
+                (ridge.coefficients(x.as_ref())?, rows_of(&[self.gram.parts.len() - self.n_folds + fold]));
+            Ok(ridge.predictions(x * &weights, self.cells(set, &test) * &weights))
         };
-        let folds: Vec<Array2<f64>> = (0..self.n_folds).into_par_iter().map(predict).collect::<Result<_>>()?;
-        let mut pooled: Vec<f64> = (0..self.gram.outputs)
-            .flat_map(|output| folds.iter().flat_map(move |fold| fold.row(output).into_iter().copied()))
-            .collect();
-        Ok(self.measure(scorer, tested, &mut pooled))
+        let folds: Vec<Vec<f64>> = (0..self.n_folds).into_par_iter().map(predict).collect::<Result<_>>()?;
+        let (outputs, mut pooled) = (self.gram.outputs, Vec::new());
+        for output in 0..outputs {
+            folds.iter().for_each(|fold| pooled.extend(&fold[output * fold.len() / outputs..][..fold.len() / outputs]));
+        }
+        Ok(self.measure(&judged.scorer, &judged.tested, &mut pooled))
     }
 }
 
@@ -170,15 +187,11 @@ impl Criterion for LinearFit {
 
     /// The squared coefficients of one fit on all rows.
     fn weights(&self, set: &[Id]) -> Result<Vec<f64>> {
-        let Some((_, truth, _)) = &self.judged else { anyhow::bail!("only a wrapper has weights") };
-        let matrix = &self.gram.matrix;
-        let model = self.refit(
-            &matrix.slices(matrix.columns_of(set)),
-            truth,
-            &(0..self.gram.n_rows() as u32).collect::<Vec<_>>(),
-        )?;
-        let blocks = ranges(set.iter().map(|&id| matrix.blocks[id].len()));
-        Ok(blocks.into_iter().map(|block| block.map(|column| model.weights.row(column).pow2().sum()).sum()).collect())
+        let Some(judged) = &self.judged else { anyhow::bail!("only a wrapper has weights") };
+        let rows: Vec<u32> = (0..self.gram.n_rows() as u32).collect();
+        let weights = self.ridge(judged, &rows)?.coefficients(self.cells(set, &rows).as_ref())?;
+        let blocks = ranges(set.iter().map(|&id| self.gram.matrix.blocks[id].len()));
+        Ok(blocks.into_iter().map(|block| weights.subrows(block.start, block.len()).squared_norm_l2()).collect())
     }
 }
 
@@ -201,8 +214,11 @@ impl LinearCursor<'_> {
         }
         let fresh =
             self.promising.iter().filter(|id| !self.set.contains(id)).flat_map(|&id| gram.matrix.blocks[id].clone());
-        let wanted: Vec<usize> =
-            members.iter().copied().chain(fresh.filter(|&column| !gram.has(&self.cache, column)).take(23)).collect();
+        let wanted: Vec<usize> = members
+            .iter()
+            .copied()
+            .chain(fresh.filter(|&column| !gram.has(&self.cache, column)).take(FETCHED_AHEAD))
+            .collect();
         gram.fetch(&mut self.cache, &wanted, &self.fit.control)
     }
 
@@ -250,10 +266,10 @@ impl<'a> Cursor<'a> for LinearCursor<'a> {
 
     /// Once classes are separated every move has an AUC of 1, and how far apart they lie still tells moves apart.
     fn tiebreak(&self, step: Move) -> f64 {
-        (0..self.sweeps.len())
-            .filter(|_| self.fit.judged.is_some())
-            .map(|fold| self.trial(fold, step, &mut Vec::new()))
-            .sum()
+        if self.fit.judged.is_none() {
+            return 0.0;
+        }
+        (0..self.sweeps.len()).map(|fold| self.trial(fold, step, &mut Vec::new())).sum()
     }
 
     fn fork(&self) -> Option<BoxedCursor<'a>> {

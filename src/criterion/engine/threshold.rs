@@ -2,10 +2,12 @@
 
 use super::column::{Associator, Scored};
 use crate::criterion::Detail;
-use crate::prepare::bins::{Codes, MAX_LEVELS};
-use crate::prepare::{Target, Task, Variable};
+use crate::prepare::Variable;
+use crate::prepare::bins::{Codes, LEAST_ROWS};
+use crate::settings::MAX_LEVELS;
 use crate::stats::order::rising;
 use crate::stats::{mean, ratio_or_zero};
+use crate::target::Target;
 use std::ops::Range;
 
 /// The rows that have a value, in rising order.
@@ -49,7 +51,7 @@ pub fn compared(target: &Target) -> Vec<Range<usize>> {
 
 /// A text column as numbers: each label becomes the mean of `of_row` over its rows, the order that a threshold cuts best.
 pub fn label_means(variable: &Variable, of_row: impl Fn(usize) -> f64) -> Vec<f64> {
-    let Codes { codes, levels } = Codes::of_labels(variable, variable.values.len(), MAX_LEVELS, 5);
+    let Codes { codes, levels } = Codes::of_labels(variable, MAX_LEVELS, LEAST_ROWS);
     let mut sums = vec![(0.0, 0.0); levels];
     for (row, &code) in codes.iter().enumerate() {
         sums[code as usize] = (sums[code as usize].0 + of_row(row), sums[code as usize].1 + 1.0);
@@ -58,13 +60,13 @@ pub fn label_means(variable: &Variable, of_row: impl Fn(usize) -> f64) -> Vec<f6
 }
 
 /// Scores text columns, and orders all columns, for a statistic that is `floor` where there is no signal.
-pub struct Fairness {
+pub struct Adjustment {
     target: Target,
     associator: Associator,
     floor: f64,
 }
 
-impl Fairness {
+impl Adjustment {
     pub fn new(target: &Target, floor: f64) -> Self {
         Self { target: target.clone(), associator: Associator::new(target), floor }
     }
@@ -72,7 +74,7 @@ impl Fairness {
     /// Luck grows as the rows get fewer, so a column with gaps keeps only part of its lead over the floor.
     pub fn numbers(&self, detail: Detail, present: usize) -> Scored {
         let coverage = present as f64 / self.target.n_rows() as f64;
-        let kept = if self.target.task == Task::Regression { coverage } else { coverage.sqrt() };
+        let kept = if self.target.is_numeric() { coverage } else { coverage.sqrt() };
         Scored { key: (detail.score - self.floor) * kept, detail }
     }
 

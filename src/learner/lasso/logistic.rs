@@ -3,6 +3,7 @@
 use super::Loss;
 use crate::kernel::simd;
 use crate::prepare::encode::Matrix;
+use crate::stats::metric::outputs;
 use crate::stats::ratio_or_zero;
 use anyhow::Result;
 
@@ -26,7 +27,7 @@ impl<'a> Logistic<'a> {
     pub fn new(matrix: &'a Matrix, classes: &'a [u32], sizes: &[u32]) -> Self {
         let n_present = sizes.iter().filter(|&&size| size > 0).count() as f64;
         let shares = classes.iter().map(|&class| 1.0 / (n_present * f64::from(sizes[class as usize]))).collect();
-        let intercepts = if sizes.len() > 2 {
+        let intercepts = if outputs(sizes.len()) > 1 {
             sizes.iter().map(|&size| if size > 0 { 0.0 } else { -50.0 }).collect()
         } else {
             vec![0.0]

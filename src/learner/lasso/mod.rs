@@ -41,8 +41,8 @@ pub struct Lasso<L> {
     pub coefficients: Vec<f64>,
     /// Each feature's factor on λ: 0 where it is kept, infinite where it may not enter.
     pub penalties: Vec<f64>,
-    /// The size of each feature's slopes at the last solution.
-    pulls: Vec<f64>,
+    /// The norm of each feature's gradient at the last solution.
+    gradients: Vec<f64>,
     lambda: f64,
 }
 
@@ -55,13 +55,13 @@ impl<L: Loss> Lasso<L> {
             .collect();
         let mut lasso = Self {
             coefficients: vec![0.0; matrix.columns.len() * loss.outputs()],
-            pulls: vec![0.0; matrix.blocks.len()],
+            gradients: vec![0.0; matrix.blocks.len()],
             penalties,
             loss,
             lambda: 1.0,
         };
         lasso.descend(kept, 0.01, control)?;
-        lasso.measure_pulls();
+        lasso.measure_gradients();
         lasso.lambda = lasso.next_entry();
         Ok(lasso)
     }
@@ -85,17 +85,17 @@ impl<L: Loss> Lasso<L> {
 
     /// The λ below which one more feature would enter, were nothing else to move.
     pub fn next_entry(&self) -> f64 {
-        (0..self.pulls.len())
+        (0..self.gradients.len())
             .filter(|&feature| !self.is_active(feature))
-            .map(|feature| self.pulls[feature] / self.penalties[feature])
+            .map(|feature| self.gradients[feature] / self.penalties[feature])
             .fold(0.0, f64::max)
     }
 
-    fn measure_pulls(&mut self) {
+    fn measure_gradients(&mut self) {
         self.loss.finish(&self.coefficients);
         let loss = &self.loss;
         let squares = |column: usize| (0..loss.outputs()).map(|output| loss.slope(column, output).powi(2)).sum::<f64>();
-        self.pulls = loss
+        self.gradients = loss
             .matrix()
             .blocks
             .par_iter()
@@ -107,20 +107,20 @@ impl<L: Loss> Lasso<L> {
     /// Solves on the features that the strong rule lets in, then adds any that break the optimality conditions.
     pub fn solve(&mut self, lambda: f64, control: &Control) -> Result<()> {
         let mut threshold = (2.0 * lambda - self.lambda).clamp(0.9 * lambda, lambda);
-        let mut working: Vec<usize> = (0..self.pulls.len()).filter(|&feature| self.is_active(feature)).collect();
+        let mut working: Vec<usize> = (0..self.gradients.len()).filter(|&feature| self.is_active(feature)).collect();
         for round in 0.. {
-            let mut pulled: Vec<usize> = (0..self.pulls.len())
+            let mut violators: Vec<usize> = (0..self.gradients.len())
                 .filter(|&feature| {
-                    self.pulls[feature] > threshold * self.penalties[feature] && !working.contains(&feature)
+                    self.gradients[feature] > threshold * self.penalties[feature] && !working.contains(&feature)
                 })
                 .collect();
-            if pulled.is_empty() && round > 0 {
+            if violators.is_empty() && round > 0 {
                 break;
             }
-            pulled.sort_by(|&a, &b| self.pulls[b].total_cmp(&self.pulls[a]));
-            working.extend(pulled.into_iter().take(64));
+            violators.sort_by(|&a, &b| self.gradients[b].total_cmp(&self.gradients[a]));
+            working.extend(violators.into_iter().take(64));
             self.descend(&working, lambda, control)?;
-            self.measure_pulls();
+            self.measure_gradients();
             threshold = lambda;
         }
         self.lambda = lambda;

@@ -24,7 +24,7 @@ impl<'a> Squared<'a> {
             gram,
             cache: Cache::default(),
             working: Vec::new(),
-            slopes: (0..gram.matrix.columns.len()).map(|column| gram.about(0, column).2[0]).collect(),
+            slopes: (0..gram.matrix.columns.len()).map(|column| gram.terms(0, column).right[0]).collect(),
             control: control.clone(),
         }
     }
@@ -54,7 +54,7 @@ impl Loss for Squared<'_> {
     }
 
     fn finish(&mut self, coefficients: &[f64]) {
-        self.slopes = (0..coefficients.len()).map(|column| self.gram.about(0, column).2[0]).collect();
+        self.slopes = (0..coefficients.len()).map(|column| self.gram.terms(0, column).right[0]).collect();
         for &column in self.working.iter().filter(|&&column| coefficients[column] != 0.0) {
             simd().add_scaled(
                 &mut self.slopes,
@@ -85,7 +85,7 @@ impl Loss for Squared<'_> {
         let explained = coefficients
             .iter()
             .enumerate()
-            .map(|(column, weight)| weight * (self.gram.about(0, column).2[0] + self.slopes[column]));
+            .map(|(column, weight)| weight * (self.gram.terms(0, column).right[0] + self.slopes[column]));
         ratio_or_zero(explained.sum(), self.gram.systems[0].total)
     }
 

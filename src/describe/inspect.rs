@@ -1,0 +1,84 @@
+//! How a table was read, and what each of its columns would be used for.
+
+use super::warnings;
+use crate::control::Control;
+use crate::diagnostic::Warning;
+use crate::prepare::{Dataset, Feature};
+use crate::result::Exclusion;
+use crate::settings::Settings;
+use crate::stats::order::count_distinct;
+use crate::table::{Dialect, Kind, Table};
+use crate::target::Task;
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Inspection {
+    /// `csv` or `parquet`.
+    pub format: &'static str,
+    pub dialect: Option<Dialect>,
+    pub rows: usize,
+    pub target: Option<String>,
+    pub task: Option<Task>,
+    pub columns: Vec<ColumnFacts>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Serialize)]
+pub struct ColumnFacts {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    /// `target`, `feature` or `excluded`.
+    pub role: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Exclusion>,
+    pub distinct: usize,
+    pub missing: usize,
+}
+
+pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<Inspection> {
+    // A last column that makes no target is a finding here, not a failure.
+    let (data, no_target) = match Dataset::new(table, settings, true) {
+        Err(error) if settings.target.is_none() => {
+            (Dataset::new(table, settings, false)?, Some(Warning::new("no-target", error.to_string())))
+        }
+        data => (data?, None),
+    };
+    control.begin("inspecting", table.names().len());
+    let facts = |(index, name): (usize, &String)| {
+        control.check()?;
+        control.advance(1);
+        let mut column = data.load(index)?;
+        if data.rows.len() < table.n_rows() {
+            column.values = table.column(index, false)?.values;
+        }
+        let reason = data.exclusion(Feature::Column(index)).filter(|_| data.target_column != Some(index));
+        let role = if data.target_column == Some(index) {
+            "target"
+        } else if reason.is_some() {
+            "excluded"
+        } else {
+            "feature"
+        };
+        let missing = column.values.iter().filter(|value| value.is_nan() && column.kind != Kind::Nested).count();
+        Ok(ColumnFacts {
+            name: name.clone(),
+            kind: column.kind,
+            role,
+            reason,
+            distinct: count_distinct(&column.values),
+            missing,
+        })
+    };
+    Ok(Inspection {
+        format: if table.dialect().is_some() { "csv" } else { "parquet" },
+        dialect: table.dialect().cloned(),
+        rows: table.n_rows(),
+        target: data.target_name(),
+        task: data.target_column.map(|_| data.target.task),
+        columns: table.names().par_iter().enumerate().map(facts).collect::<Result<_>>()?,
+        warnings: warnings::of_reading(&data).into_iter().chain(no_target).collect(),
+    })
+}

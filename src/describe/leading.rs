@@ -1,0 +1,99 @@
+//! A look at the first few selected features: how they correlate, whether one gives the target away, and odd rows.
+
+use super::odd_rows;
+use crate::criterion::engine::correlation::Profiled;
+use crate::diagnostic::{Warning, quoted};
+use crate::judge::signal::FEWEST_ROWS;
+use crate::kernel::simd;
+use crate::prepare::{Feature, Variable, View};
+use crate::result::{Correlations, OddRow};
+use crate::stats::association::unit_length;
+use crate::stats::mean;
+use crate::stats::order::{ranks, rising, ties};
+use crate::target::Target;
+use anyhow::Result;
+use rayon::prelude::*;
+
+const MOST_FEATURES: usize = 12;
+const MOST_ROWS: usize = 4000;
+const NEARLY_PERFECT: f64 = 0.99;
+
+#[derive(Default)]
+pub struct Leading {
+    pub correlations: Option<Correlations>,
+    pub odd_rows: Vec<OddRow>,
+    pub warnings: Vec<Warning>,
+}
+
+pub fn examine(view: &View, selected: &[Feature]) -> Result<Leading> {
+    let (data, features) = (view.data, &selected[..selected.len().min(MOST_FEATURES)]);
+    if features.is_empty() {
+        return Ok(Leading::default());
+    }
+    view.control.begin("describing", 0);
+    let whole: Vec<(Feature, Vec<Variable>)> =
+        features.par_iter().map(|&feature| Ok((feature, view.parts(feature)?))).collect::<Result<_>>()?;
+    // Correlations need the classes in their own shares, and the rest needs every class well represented.
+    let (even, balanced) = (
+        (0..view.n_rows() as u32).step_by(view.n_rows().div_ceil(MOST_ROWS)).collect::<Vec<_>>(),
+        view.thinned(MOST_ROWS),
+    );
+    let target = data.target_column.map(|column| {
+        (
+            data.table.names()[column].clone(),
+            vec![Variable { values: view.target.take(&even).as_numbers(), levels: view.target.n_classes() }],
+        )
+    });
+    let sampled =
+        whole.iter().map(|(feature, parts)| (data.name(*feature), parts.iter().map(|part| part.take(&even)).collect()));
+    let (names, profiles): (Vec<String>, Vec<Profiled>) =
+        sampled.chain(target).map(|(name, parts)| (name, Profiled::new(parts))).unzip();
+    let entry = |a: usize, b: usize| {
+        if a == b { 1.0 } else { (profiles[a].correlation(&profiles[b]) * 1e4).round() / 1e4 + 0.0 }
+    };
+    let matrix = (0..names.len()).map(|a| (0..names.len()).map(|b| entry(a, b)).collect()).collect();
+
+    let mut leading = Leading {
+        correlations: Some(Correlations { features: names, matrix }),
+        odd_rows: odd_rows::find(view, &whole)?,
+        warnings: Vec::new(),
+    };
+    let target = view.target.take(&balanced);
+    for (feature, parts) in whole.iter().filter(|_| data.target_column.is_some() && view.n_rows() >= FEWEST_ROWS) {
+        if parts.iter().any(|part| alone(&part.take(&balanced), &target) >= NEARLY_PERFECT) {
+            let message = format!(
+                "{} alone predicts the target almost perfectly; if it is known only afterwards, leave it out with --exclude",
+                quoted(&data.name(*feature))
+            );
+            leading.warnings.push(Warning::new("leak", message));
+        }
+    }
+    Ok(leading)
+}
+
+/// The size of Spearman's correlation; or for classes, the balanced accuracy of calling each row by the others that
+/// share its value, or else by the row before it.
+fn alone(variable: &Variable, target: &Target) -> f64 {
+    if target.is_numeric() {
+        return simd().dot(&unit_length(ranks(&variable.values)), &unit_length(ranks(&target.values))).abs();
+    }
+    let (classes, sizes) = (target.class_of_rows(), target.class_sizes());
+    let values: Vec<f64> = variable.values.iter().map(|&value| if value.is_nan() { f64::MAX } else { value }).collect();
+    let (order, mut found, mut before) = (rising(&values), vec![0.0; sizes.len()], None);
+    for run in ties(&values, &order) {
+        let counts = run
+            .chunk_by(|&a, &b| classes[a as usize] == classes[b as usize])
+            .map(|equal| (classes[equal[0] as usize] as usize, equal.len() as f64));
+        let Some((class, count)) =
+            counts.max_by(|a, b| (a.1 / f64::from(sizes[a.0])).total_cmp(&(b.1 / f64::from(sizes[b.0]))))
+        else {
+            continue;
+        };
+        // The first row of a class has no like row before it, and is not held against the column.
+        let is_right =
+            count > 1.0 || (run.len() == 1 && !variable.is_nominal() && (before == Some(class) || found[class] == 0.0));
+        found[class] += count * f64::from(is_right);
+        before = Some(class);
+    }
+    mean(found.iter().zip(sizes).filter(|(_, size)| *size > 1).map(|(found, size)| found / f64::from(size)))
+}

@@ -1,0 +1,8 @@
+//! What a result says besides its selection, and the result itself.
+
+pub mod against;
+pub mod assemble;
+pub mod inspect;
+pub mod leading;
+mod odd_rows;
+mod warnings;

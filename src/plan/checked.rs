@@ -1,0 +1,164 @@
+//! A plan: settings that are known to fit each other.
+
+use super::command::Command;
+use crate::criterion::{self, Family};
+use crate::diagnostic::{quoted, refuse};
+use crate::option::{Options, Scope, flag};
+use crate::prepare::Dataset;
+use crate::search::{self, Limits, Needs, PATH_LENGTH, Sizing};
+use crate::selector::auto::Auto;
+use crate::selector::{Method, Screen, Search, Selector, Validated, narrowed};
+use crate::settings::{Rule, Settings};
+use anyhow::Result;
+use std::num::NonZeroUsize;
+
+pub struct Plan<'s> {
+    pub settings: &'s Settings,
+    pub command: Command,
+    pub limits: Limits,
+    /// The one that the settings name. The default depends on the table.
+    criterion: Option<&'static criterion::Spec>,
+    screen: Option<Screen>,
+}
+
+impl<'s> Plan<'s> {
+    /// Refuses settings that no table could make right.
+    pub fn new(settings: &'s Settings) -> Result<Self> {
+        let command = Command::find(&settings.search)?;
+        settings.check()?;
+        settings.read.check()?;
+        if let Some(option) = settings.given().find(|option| !command.takes(option.scope)) {
+            refuse!(option.name, "{} does not apply to `{}`; drop it", flag(option.name), settings.search);
+        }
+        if settings.k.zip(settings.max_size).is_some_and(|(k, most)| k > most) {
+            refuse!("k", "-k must be no more than --max-size");
+        }
+        let criterion = settings.criterion.as_deref().map(|name| criterion::find("criterion", name)).transpose()?;
+        let screen = settings.screen.as_deref().map(parse_screen).transpose()?;
+        let plan = Self { settings, command, limits: limits(settings, command, criterion), criterion, screen };
+        let mut possible = Vec::from_iter(criterion);
+        if let Command::Search(search) = command {
+            if criterion.is_none() {
+                possible.extend([search.criteria.for_classes, search.criteria.for_numbers]);
+            }
+            plan.check_pair(search, possible[0])?;
+        }
+        plan.check_options(possible)?;
+        Ok(plan)
+    }
+
+    /// The selector for this table, with its validation.
+    pub fn selector(&self, data: &Dataset) -> Result<Box<dyn Selector + 's>> {
+        let settings = self.settings;
+        let (inner, sizer) = match self.command {
+            Command::Auto => return Ok(Box::new(Auto(settings))),
+            Command::Method(method) => (narrowed(Method { method, settings }, self.screen, settings), None),
+            Command::Search(search) => {
+                let criteria = &search.criteria;
+                let default = if data.target.is_numeric() { criteria.for_numbers } else { criteria.for_classes };
+                let criterion = self.criterion.unwrap_or(default);
+                self.check_options(vec![criterion])?;
+                let runs = if self.limits.rule.is_cross_validated() { 1 + data.n_folds } else { 1 };
+                let by = |search| narrowed(Search { search, criterion, settings, runs }, self.screen, settings);
+                (by(search), (search.sizing == Sizing::UpFront).then(|| by(&search::forward::SPEC)))
+            }
+        };
+        Ok(Box::new(Validated { inner, sizer, holds_rows_out: self.holds_rows_out(), settings }))
+    }
+
+    /// The limits for repeating a selection of `size` features on sub-samples.
+    pub fn limits_at(&self, size: usize) -> Limits {
+        let is_sized_once = self.limits.rule.is_cross_validated() || self.command.sizing() == Sizing::UpFront;
+        if is_sized_once { Limits { rule: Rule::Size, size, ..self.limits } } else { self.limits }
+    }
+
+    fn holds_rows_out(&self) -> bool {
+        self.limits.rule.is_cross_validated()
+            || self.settings.validate
+            || self.settings.against.is_some()
+            || matches!(self.command, Command::Auto)
+    }
+
+    fn check_pair(&self, search: &search::Spec, criterion: &criterion::Spec) -> Result<()> {
+        let (settings, command, name) = (self.settings, search.about.name, criterion.name);
+        if search.needs == Needs::Monotone && !(criterion.is_monotone)(settings) {
+            refuse!(
+                "criterion",
+                "`{command}` needs a score that never falls as a column is added, and `{name}` can; use -c r2, -c separation or -c cmi --estimator plugin, or use `floating`"
+            );
+        }
+        if search.needs == Needs::Subsets && criterion.family == Family::Conditional {
+            refuse!(
+                "criterion",
+                "`{command}` compares whole subsets, and `{name}` scores only a column given others; use -c cmi or -c cfs, or use `forward`"
+            );
+        }
+        if settings.alpha.is_some() && !criterion.has_p_values {
+            refuse!(
+                "alpha",
+                "--alpha needs p-values, and `{name}` has none; use -c mi, -c anova or -c chi2, or give -k"
+            );
+        }
+        if criterion.family == Family::External
+            && (settings.products.is_some() || self.holds_rows_out() || settings.bootstrap.is_some())
+        {
+            refuse!(
+                "criterion",
+                "`exec` reads the table itself, so fsel cannot hold rows out or add products for it; use -k, --stop best or a threshold, and validate in the evaluator"
+            );
+        }
+        Ok(())
+    }
+
+    /// An option that none of the `criteria` reads is a mistake, not something to pass over.
+    fn check_options(&self, mut criteria: Vec<&criterion::Spec>) -> Result<()> {
+        criteria.extend(self.screen.map(|screen| screen.criterion));
+        let holds_rows_out = self.holds_rows_out() || criteria.iter().any(|spec| spec.family == Family::Wrapper);
+        for option in self.settings.given() {
+            let (name, flag) = (option.name, flag(option.name));
+            match (option.scope, self.command) {
+                (Scope::HeldOut, _) if !holds_rows_out => {
+                    refuse!(name, "{flag} applies only where rows are held out; add --validate, or drop it")
+                }
+                (Scope::Counting | Scope::Neighbours | Scope::Evaluator, Command::Search(_))
+                    if !criteria.iter().any(|spec| spec.options.contains(&option.scope)) =>
+                {
+                    let criterion = criteria[0].name;
+                    refuse!(
+                        name,
+                        "{flag} does not apply to `{criterion}`; drop it, or choose another criterion with -c"
+                    )
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn parse_screen(text: &str) -> Result<Screen> {
+    let parts = text.rsplit_once(':').and_then(|(name, count)| Some((name, count.parse::<NonZeroUsize>().ok()?)));
+    let Some((name, count)) = parts else {
+        refuse!("screen", "--screen: {} is not CRITERION:N, such as mi:100", quoted(text));
+    };
+    Ok(Screen { criterion: criterion::find("screen", name)?, count: count.get() })
+}
+
+fn limits(settings: &Settings, command: Command, criterion: Option<&criterion::Spec>) -> Limits {
+    let Settings { k, stop, max_size, budget, alpha, .. } = *settings;
+    let is_ranking = command.sizing() == Sizing::Ranking;
+    let is_external = criterion.is_some_and(|spec| spec.family == Family::External);
+    let rule = match (k, stop, alpha) {
+        _ if !command.takes(Scope::Sizing) => Rule::All,
+        (Some(_), ..) => Rule::Size,
+        (_, Some(Rule::Best), _) if is_external => Rule::Peak,
+        (_, Some(rule), _) => rule,
+        (.., Some(alpha)) if is_ranking => Rule::Alpha(alpha),
+        _ if is_ranking => Rule::All,
+        _ if is_external => Rule::Peak,
+        _ => Rule::Cv,
+    };
+    let chooses_on_path = matches!(rule, Rule::Cv | Rule::Best | Rule::Peak) || (rule == Rule::Elbow && !is_ranking);
+    let length = if chooses_on_path { PATH_LENGTH } else { usize::MAX };
+    Limits { rule, size: k.or(max_size).unwrap_or(length), max_size, budget }
+}

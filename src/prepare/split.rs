@@ -1,0 +1,63 @@
+//! The column that says how rows are held out.
+
+use crate::diagnostic::quoted;
+use crate::stats::gather;
+use crate::table::{Column, Kind, Table};
+use anyhow::{Result, bail, ensure};
+
+const MOST_FOLDS: usize = 100;
+
+/// How rows are held out. A column's values are ranks from 0, for each row in use.
+pub enum Split {
+    Random,
+    Groups(Vec<u32>),
+    Time(Vec<u32>),
+    Given(Vec<u32>),
+}
+
+impl Split {
+    pub fn groups(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
+        ranks("--group", table, index, table.column(index, true)?, rows).map(Self::Groups)
+    }
+
+    pub fn time(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
+        let column = table.column(index, false)?;
+        let is_iso_period = |label: &String| {
+            label.get(..4).is_some_and(|year| year.parse::<u16>().is_ok()) && label.len() == column.labels[0].len()
+        };
+        ensure!(
+            column.labels.iter().all(is_iso_period),
+            "--time: {} holds text, which has no order in time; give dates or numbers",
+            quoted(&table.names()[index])
+        );
+        ranks("--time", table, index, column, rows).map(Self::Time)
+    }
+
+    pub fn given(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
+        let folds = ranks("--fold-column", table, index, table.column(index, true)?, rows)?;
+        let n_folds = folds.iter().max().map_or(0, |&last| last as usize + 1);
+        ensure!(
+            n_folds <= MOST_FOLDS,
+            "--fold-column: {} has {n_folds} values, over the limit of {MOST_FOLDS} folds; give it to --group",
+            quoted(&table.names()[index])
+        );
+        Ok(Self::Given(folds))
+    }
+}
+
+fn ranks(option: &str, table: &Table, index: usize, column: Column, rows: &[u32]) -> Result<Vec<u32>> {
+    let (name, values) = (quoted(&table.names()[index]), gather(&column.values, rows));
+    ensure!(
+        !column.ambiguous_dates,
+        "{option}: the dates in {name} read as well with the day first as with the month first; write them as 2024-01-31"
+    );
+    if let Some(row) = values.iter().zip(rows).filter(|(value, _)| value.is_nan()).map(|(_, row)| row + 1).min() {
+        bail!("{option}: {name} is empty on row {row}; fill it in, or drop such rows");
+    }
+    let ranks = Column::of(Kind::Number, values).into_categories();
+    ensure!(
+        ranks.labels.len() > 1,
+        "{option}: {name} has one value, so no rows can be held out; choose another column"
+    );
+    Ok(ranks.values.iter().map(|&rank| rank as u32).collect())
+}

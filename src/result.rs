@@ -1,0 +1,330 @@
+//! The result of a run, as it is written to JSON. Every renderer reads this and computes no score of its own.
+
+use crate::control::Halt;
+use crate::diagnostic::Warning;
+use crate::stats::metric::Metric;
+use crate::table::Kind;
+use crate::target::Task;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The version of this format.
+pub const SCHEMA: u32 = 1;
+
+/// The columns that a run chose, and the evidence for them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Selection {
+    /// The version of this format.
+    pub schema: u32,
+    /// The command: a search or a method.
+    pub search: String,
+    /// Null for a method that has none.
+    pub criterion: Option<String>,
+    /// What `score` is measured in.
+    pub unit: String,
+    pub score_of: ScoreOf,
+    pub target: Option<String>,
+    pub task: Option<Task>,
+    /// The answer: in order of entry where there is one, else in table order. A bundle's columns are spelled out.
+    pub selected: Vec<String>,
+    /// The position of each selected column in the table, from 0. A product has none, and is passed over.
+    #[serde(default)]
+    pub indices: Vec<usize>,
+    /// The score curve. It may run past the chosen size.
+    pub steps: Vec<Step>,
+    pub stop: Stop,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validation: Option<Validation>,
+    pub input: Input,
+    pub warnings: Vec<Warning>,
+    /// How to rebuild each selected product.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub products: Vec<Product>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relevance: Option<Relevance>,
+    /// For `relevance`: what decided each column.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Evidence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stability: Option<Stability>,
+    /// For `auto`: the methods tried, the winner first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub league: Vec<Entrant>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<Against>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correlations: Option<Correlations>,
+    /// Rows that look wrong on the leading columns. They were used like any other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub odd_rows: Vec<OddRow>,
+    /// The options that repeat the run, automatic limits included.
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    /// The same as a shell command.
+    #[serde(default)]
+    pub command: String,
+    /// Seconds by stage, with `--timings`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub timings: IndexMap<String, f64>,
+}
+
+/// Whether a step's score is that of its column, or of the subset after it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScoreOf {
+    #[default]
+    Feature,
+    Subset,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    #[default]
+    Add,
+    Remove,
+    Subset,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    /// From 1.
+    pub step: usize,
+    pub action: Action,
+    /// What was added or removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
+    /// The members of a `subset` step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<String>>,
+    /// The number of features after the step.
+    pub size: usize,
+    /// Higher is better. An infinite score is written as 1e300.
+    pub score: f64,
+    /// What the feature adds, in bits, where `score` is a total over the chosen ones: for `jmi`, `jmim` and `disr`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
+    /// Information without its correction, a correlation with its sign, or the lasso's penalty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raw: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub p_value: Option<f64>,
+    /// Exact also where `p_value` underflows to 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log10_p: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub df: Option<u64>,
+    /// The chi-square statistic that would just be significant at `--alpha`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub critical: Option<f64>,
+    /// What the features after the step cost together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    /// Why `prune` dropped the column, or `keep` for one that `--keep` put in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The selected column that stands for a pruned one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Stop {
+    pub reason: Reason,
+    /// False if the run was cut short, and this is the best so far.
+    pub complete: bool,
+    /// The number of features selected; a bundle counts once.
+    #[serde(default)]
+    pub size: usize,
+}
+
+/// What set the size, or what cut the run short.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reason {
+    K,
+    Cv,
+    Best,
+    Elbow,
+    Gain,
+    Score,
+    Alpha,
+    All,
+    MaxSize,
+    Budget,
+    MinFrequency,
+    NoSignal,
+    #[default]
+    Converged,
+    TimeLimit,
+    Interrupted,
+    Evaluator,
+}
+
+impl From<&Halt> for Reason {
+    fn from(halt: &Halt) -> Self {
+        match halt {
+            Halt::TimeLimit => Self::TimeLimit,
+            Halt::Interrupted => Self::Interrupted,
+            Halt::Evaluator(_) => Self::Evaluator,
+        }
+    }
+}
+
+/// Scores on rows that had no part in the choice.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Validation {
+    pub metric: Metric,
+    /// What to expect on new rows: each fold at the size, model and method that the other folds chose.
+    pub held_out: f64,
+    /// The standard error of `held_out`.
+    pub error: f64,
+    /// The same figure with every usable column.
+    pub all_columns: f64,
+    /// The same figure with no column.
+    pub baseline: f64,
+    /// How many rows were judged: all, or a class-balanced sample of a tall table.
+    pub rows: usize,
+    pub folds: usize,
+    /// The better model's score at each size. Its highest point flatters.
+    pub curve: Vec<CurvePoint>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CurvePoint {
+    pub size: usize,
+    pub score: f64,
+    pub error: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Input {
+    /// The rows used.
+    pub rows: usize,
+    /// All the table's columns, the target included.
+    pub columns: usize,
+    /// The features that the choice was made from.
+    #[serde(default)]
+    pub candidates: usize,
+    pub rows_without_target: usize,
+    pub excluded: Vec<Excluded>,
+    /// The type of each selected column that does not hold numbers.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub types: IndexMap<String, Kind>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Excluded {
+    pub feature: String,
+    pub reason: Exclusion,
+}
+
+/// Why a column was no candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Exclusion {
+    Constant,
+    Empty,
+    Nested,
+    Date,
+    Identifier,
+    /// An exact copy of another candidate.
+    Duplicate,
+    /// The criterion has no score for a column of this type.
+    Unscorable,
+}
+
+/// `(first factor − first centre) × (second factor − second centre)`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Product {
+    pub name: String,
+    pub factors: [String; 2],
+    pub centres: [f64; 2],
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Relevance {
+    /// Tell something about the target that no other column does.
+    pub strong: Vec<String>,
+    /// Tell something, but others can stand in for them.
+    pub weak: Vec<String>,
+    pub irrelevant: Vec<String>,
+    /// The rows do not settle it.
+    pub undecided: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub feature: String,
+    /// The mean forest importance.
+    pub importance: f64,
+    /// In how many of its `rounds` it beat every shuffled copy.
+    pub hits: usize,
+    pub rounds: usize,
+    /// Of the test that it still tells something given the other relevant columns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log10_p: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Stability {
+    /// Nogueira's index: 1 if every sub-sample chose the same, 0 if no more alike than chance.
+    pub index: f64,
+    pub replicates: usize,
+    /// The share of sub-samples that chose each feature, highest first.
+    pub frequency: IndexMap<String, f64>,
+    pub union: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Entrant {
+    /// Such as `forward -c jmi`.
+    pub method: String,
+    pub size: usize,
+    /// Its point on its own curve. The winner's flatters; `validation.held_out` does not.
+    pub score: f64,
+    pub error: f64,
+    /// The plain command that selects this entrant's columns.
+    pub command: String,
+}
+
+/// This selection beside an earlier one, on the same folds.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Against {
+    pub added: Vec<String>,
+    pub dropped: Vec<String>,
+    /// Columns of the earlier selection that now have another type.
+    pub retyped: Vec<String>,
+    /// Columns of the earlier selection that the table no longer offers.
+    pub missing: Vec<String>,
+    pub old_score: f64,
+    pub new_score: f64,
+    /// The standard error of their difference.
+    pub error: f64,
+    /// Whether the earlier selection is now clearly worse, which is exit status 3.
+    pub worse: bool,
+}
+
+/// Among the leading features, with the target last. Where one side has more than two labels there is no sign.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Correlations {
+    pub features: Vec<String>,
+    pub matrix: Vec<Vec<f64>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OddRow {
+    /// From 1, not counting the header or empty rows.
+    pub row: usize,
+    pub reason: Oddity,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Oddity {
+    Outlier,
+    WrongLabel,
+}

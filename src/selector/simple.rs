@@ -1,0 +1,79 @@
+//! The selectors that do the selecting themselves: a search with a criterion, and a method.
+
+use super::path::Path;
+use super::seam::{Outcome, Purpose, Selector};
+use crate::control::catch_halt;
+use crate::criterion::{self, Family, Summed, Weights};
+use crate::method::{self, Findings, space_of};
+use crate::prepare::View;
+use crate::search::{self, Limits, Needs, Problem, Sizing, Trace};
+use crate::settings::Settings;
+use anyhow::Result;
+
+#[derive(Clone, Copy)]
+pub struct Search<'s> {
+    pub search: &'static search::Spec,
+    pub criterion: &'static criterion::Spec,
+    pub settings: &'s Settings,
+    /// About how often it will run, counting the folds that choose its size.
+    pub runs: usize,
+}
+
+impl Search<'_> {
+    fn run(&self, view: &mut View, limits: &Limits, purpose: Purpose, trace: &mut Trace) -> Result<()> {
+        let spec = self.criterion;
+        view.with_copies = self.search.sizing == Sizing::Ranking;
+        let mut criterion = spec.instantiate(view, self.settings)?;
+        let is_summed = spec.family == Family::Column && self.search.needs != Needs::Moves;
+        if is_summed {
+            criterion = Box::new(Summed(criterion));
+        }
+        trace.by_subset = is_summed || !matches!(spec.family, Family::Column | Family::Conditional);
+        // A model predicts each of many classes on its own.
+        let outputs = if spec.family == Family::Wrapper { view.target.n_classes().max(2) - 1 } else { 1 };
+        let n_rows = view.data.rows.len().min((spec.most_rows)(&view.target, self.settings));
+        view.control.begin("searching", 0);
+        let problem = Problem {
+            criterion: &*criterion,
+            spec,
+            space: &space_of(view, limits)?,
+            settings: self.settings,
+            effort: (spec.effort)(n_rows as f64) * outputs as f64,
+            runs: self.runs as f64,
+            is_shown: purpose == Purpose::Report,
+            seed: view.data.seed,
+            control: &view.control,
+        };
+        if view.features.is_empty() { Ok(()) } else { (self.search.run)(&problem, trace) }
+    }
+}
+
+impl Selector for Search<'_> {
+    fn select<'a>(&self, view: &View<'a>, limits: &Limits, purpose: Purpose) -> Result<Outcome<'a>> {
+        let (mut view, mut findings, spec) = (view.clone(), Findings::default(), self.criterion);
+        let halt = catch_halt(self.run(&mut view, limits, purpose, &mut findings.trace))?.err();
+        let unit = match spec.family {
+            _ if spec.weights == Weights::Always && !findings.trace.by_subset => "importance".to_owned(),
+            Family::Wrapper => view.target.metric(self.settings.metric, spec.metric)?.to_string(),
+            _ => spec.unit.to_owned(),
+        };
+        let mut path = Path::new(view, limits, findings)?;
+        (path.criterion, path.unit) = (Some(spec), unit);
+        Ok(Outcome::of(path, halt))
+    }
+}
+
+pub struct Method<'s> {
+    pub method: &'static method::Spec,
+    pub settings: &'s Settings,
+}
+
+impl Selector for Method<'_> {
+    fn select<'a>(&self, view: &View<'a>, limits: &Limits, _: Purpose) -> Result<Outcome<'a>> {
+        let (mut view, mut findings) = (view.clone(), Findings::default());
+        let halt = catch_halt((self.method.run)(&mut view, limits, self.settings, &mut findings))?.err();
+        let mut path = Path::new(view, limits, findings)?;
+        (path.ends_at_answer, path.unit) = (!self.method.is_path, self.method.unit.to_owned());
+        Ok(Outcome::of(path, halt))
+    }
+}

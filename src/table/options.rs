@@ -1,0 +1,55 @@
+//! The options that say how a file is read.
+
+use super::number::Decimal;
+use crate::option::{ANY, FLAG, Form, Scope, Value, count, declare, text};
+use anyhow::Result;
+
+declare! {
+    /// Overrides for what is otherwise detected.
+    #[derive(serde::Serialize)]
+    pub struct ReadOptions {}
+
+    "Reading", Scope::Every => {
+        /// One character, `tab`, or `space` for runs of blanks
+        delimiter: Option<char> = text("CHAR");
+        /// The first row holds the names
+        header: bool = Form { conflicts: &["no_header"], ..FLAG };
+        /// There are no names; columns are column_1, column_2, …
+        no_header: bool = FLAG;
+        /// Lines to skip before the table
+        skip_rows: Option<usize> = count(0, ANY);
+        /// The decimal mark: . or ,
+        decimal: Option<Decimal> = text("MARK");
+        /// Further spellings of a missing cell, such as -999,unknown
+        missing: Vec<String> = text("WORDS");
+        /// Such as utf-8, utf-16le or windows-1252
+        encoding: Option<String> = text("NAME");
+        /// Labels that differ only in letter case are one label
+        ignore_case: bool = FLAG;
+    }
+}
+
+/// A delimiter. A space stands for any run of spaces and tabs.
+impl Value for char {
+    const HINT: &str = "give one ASCII character, `tab` or `space`";
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        Ok(match text {
+            "tab" | "\\t" => Some('\t'),
+            "space" => Some(' '),
+            _ => text.parse().ok(),
+        })
+    }
+
+    fn is_valid(&self, _: &Form) -> bool {
+        self.is_ascii() && !['"', '\n', '\r', '\0'].contains(self)
+    }
+}
+
+impl Value for Decimal {
+    const HINT: &str = "give . or ,";
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        Ok(serde_json::from_value(text.into()).ok())
+    }
+}
