@@ -1,5 +1,6 @@
 //! The usual spellings of dates and times of day, as seconds.
 
+use super::column::{Column, Kind};
 use chrono::{NaiveDate, NaiveTime, Timelike};
 
 /// Two-digit years come first, since `%Y` would read 24 as the year 24.
@@ -37,8 +38,8 @@ pub fn is_date(cell: &str) -> bool {
     cell.len() >= 6 && DAYS.iter().any(|format| moment(cell, format).is_some())
 }
 
-/// Each cell's moment, or NaN, in the one spelling that fits the most; and whether another fits as many but disagrees.
-pub fn read_all(cells: &[&str]) -> (Vec<f64>, bool) {
+/// Each cell's moment, or NaN, in the one spelling that fits the most. It is ambiguous if another fits as many.
+pub fn read_all(cells: &[&str]) -> Column {
     let sample = || cells.iter().step_by(cells.len() / 20 + 1);
     let likely = DAYS.iter().filter(|format| sample().any(|cell| moment(cell, format).is_some()));
     let mut readings: Vec<Vec<Option<f64>>> =
@@ -47,5 +48,5 @@ pub fn read_all(cells: &[&str]) -> (Vec<f64>, bool) {
     readings.sort_by_cached_key(|reading| std::cmp::Reverse(fitted(reading)));
     let ambiguous = matches!(readings.as_slice(), [best, next, ..] if fitted(best) == fitted(next) && best != next);
     let any_reading = |cell: usize| readings.iter().find_map(|reading| reading[cell]).unwrap_or(f64::NAN);
-    ((0..cells.len()).map(any_reading).collect(), ambiguous)
+    Column { ambiguous_dates: ambiguous, ..Column::of(Kind::Date, (0..cells.len()).map(any_reading).collect()) }
 }

@@ -1,12 +1,13 @@
 //! Reads delimited text on all cores: each thread takes the next slab from the stream and packs its cells.
 
-use super::cells::{Block, Cells};
-use super::dialect::{self, Opened};
+use super::dialect::{self, Dialect, Opened};
 use super::input::Text;
 use super::number::Decimal;
+use super::packed::{Block, PackedText};
 use super::records::{Slab, Slabs};
-use super::{ReadOptions, Table, totals};
+use super::{options::ReadOptions, totals};
 use crate::control::Control;
+use crate::diagnostic::Warning;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use std::sync::Mutex;
@@ -27,17 +28,17 @@ pub fn map_slabs<S: Default, T: Send>(
     work: impl Fn(&Slab, &mut S) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let syntax = slabs.syntax;
-    // The stream, and the numbers of the slabs still to hand out.
-    let shared = Mutex::new((slabs, 0..most));
-    let lock = || shared.lock().expect("no thread panics while it reads");
+    let (stream, next) = (Mutex::new(slabs), AtomicUsize::new(0));
+    let stop_all = || next.store(most, Ordering::Relaxed);
     let one_thread = |_| {
         let (mut slab, mut state, mut results) = (Slab::default(), S::default(), Vec::new());
         loop {
-            let mut stream = lock();
-            let Some(number) = stream.1.next() else { return results };
-            let filled = control.check().and_then(|()| stream.0.fill(&mut slab, size));
+            let mut stream = stream.lock().expect("no thread panics while it reads");
+            let claimed = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |at| (at < most).then(|| at + 1));
+            let Ok(number) = claimed else { return results };
+            let filled = control.check().and_then(|()| stream.fill(&mut slab, size));
             if !matches!(filled, Ok(true)) {
-                stream.1 = 0..0;
+                stop_all();
                 results.extend(filled.err().map(|error| (number, Err(error))));
                 return results;
             }
@@ -46,17 +47,24 @@ pub fn map_slabs<S: Default, T: Send>(
             slab.split(syntax);
             let result = work(&slab, &mut state);
             if result.is_err() {
-                lock().1 = 0..0;
+                stop_all();
             }
             results.push((number, result));
         }
     };
     let mut results: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(one_thread).collect();
-    results.sort_unstable_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
+    results.sort_unstable_by_key(|(number, _)| *number);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
-pub fn read(text: Text, options: &ReadOptions, control: &Control) -> Result<Table> {
+pub struct Loaded {
+    pub names: Vec<String>,
+    pub dialect: Dialect,
+    pub warnings: Vec<Warning>,
+    pub cells: PackedText,
+}
+
+pub fn read(text: Text, options: &ReadOptions, control: &Control) -> Result<Loaded> {
     let Opened { mut dialect, names, width, mut slabs, row_bytes, encoding, mut warnings } =
         dialect::open(text.stream, options)?;
     let reserve = |bytes: usize| {
@@ -89,7 +97,5 @@ pub fn read(text: Text, options: &ReadOptions, control: &Control) -> Result<Tabl
     });
     let n_rows = blocks.iter().map(Block::n_rows).sum();
     ensure!(n_rows < u32::MAX as usize, "there are more than the limit of {} rows", u32::MAX);
-    let mut table = Table::new(names, n_rows, options, Box::new(Cells { blocks, n_rows, point, encoding }));
-    table.warnings.append(&mut warnings);
-    Ok(Table { dialect: Some(dialect), ..table })
+    Ok(Loaded { names, dialect, warnings, cells: PackedText { blocks, n_rows, point, encoding } })
 }

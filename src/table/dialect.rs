@@ -1,22 +1,23 @@
 //! Settles from the start of delimited text how it is written, and where its rows begin.
 
-use super::ReadOptions;
-use super::header::{self, Header, Line};
+use super::header::{self, Header, Line, SAMPLED_FIELDS};
 use super::input::Stream;
 use super::number::{self, Decimal};
+use super::options::ReadOptions;
 use super::records::{MAX_RECORD, Slab, Slabs, Syntax};
 use crate::diagnostic::{Warning, quoted, refuse};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
+use indexmap::IndexMap;
 use serde::Serialize;
 use std::io::{Cursor, Read};
 use std::ops::Range;
 
 pub const MAX_COLUMNS: usize = 5_000_000;
+/// Enough to pass a long preamble, and few enough to type cell by cell.
+const SAMPLED_RECORDS: usize = 100;
 const DELIMITERS: [u8; 4] = *b",;\t|";
-/// How many fields of a record decide the layout, half from each end.
-const SAMPLED_FIELDS: usize = 64;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Dialect {
@@ -66,12 +67,10 @@ pub fn guess_encoding<'a>(words: impl Iterator<Item = &'a [u8]>) -> &'static Enc
 }
 
 pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
-    let named = options
-        .encoding
-        .as_ref()
-        .map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or(label))
-        .transpose();
-    let Ok(named) = named else { refuse!("encoding", "--encoding: unknown name; try utf-8, utf-16le or windows-1252") };
+    let named = options.encoding.as_ref().and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    if named.is_none() && options.encoding.is_some() {
+        refuse!("encoding", "--encoding: unknown name; try utf-8, utf-16le or windows-1252");
+    }
     let mut mark = Vec::new();
     stream.by_ref().take(3).read_to_end(&mut mark)?;
     let known_encoding = Encoding::for_bom(&mark).map(|(encoding, _)| encoding).or(named);
@@ -93,20 +92,12 @@ pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
     ensure!(!text.trim_ascii().is_empty(), "there are no rows; check the step that wrote the file");
     let syntax = Syntax { delimiter: delimiter.unwrap_or_else(|| find_delimiter(text, newline)), newline };
     let slab = sample(text, syntax, skipped + 1);
-    let lines: Vec<Line> = (0..slab.n_records())
-        .filter(|&record| !slab.is_blank(record))
-        .take(100)
-        .map(|record| line_of(&slab, record))
-        .collect();
-    ensure!(
-        !lines.is_empty(),
-        "line {} holds no complete row; a quote may never close, or the file be cut off",
-        skipped + 1
-    );
-    ensure!(
-        lines.iter().all(|line| line.width <= MAX_COLUMNS),
-        "there are more than the limit of {MAX_COLUMNS} columns"
-    );
+    let records = (0..slab.n_records()).filter(|&record| !slab.is_blank(record));
+    let lines: Vec<Line> = records.take(SAMPLED_RECORDS).map(|record| line_of(&slab, record)).collect();
+    let Some(widest) = lines.iter().map(|line| line.width).max() else {
+        bail!("line {} holds no complete row; a quote may never close, or the file be cut off", skipped + 1)
+    };
+    ensure!(widest <= MAX_COLUMNS, "there are more than the limit of {MAX_COLUMNS} columns");
 
     let Header { names, first_row, width, top, mut warnings, .. } = header::find(&slab, &lines, options)?;
     let cells = || lines[first_row..].iter().flat_map(|line| &line.cells).map(String::as_str);
@@ -138,15 +129,8 @@ pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
     let row_bytes = slab.span(slab.fields(lines[lines.len() - 1].record)).len() + 1;
     head.drain(..after_lines(&head, newline, line - 1));
     let slabs = Slabs::new(Box::new(Cursor::new(head).chain(stream)), syntax, line);
-    Ok(Opened {
-        dialect,
-        names,
-        width,
-        slabs,
-        row_bytes,
-        encoding: known_encoding.map(|_| UTF_8).or(guessed),
-        warnings,
-    })
+    let encoding = known_encoding.map(|_| UTF_8).or(guessed);
+    Ok(Opened { dialect, names, width, slabs, row_bytes, encoding, warnings })
 }
 
 /// Enough of the stream to judge it by, ending with a line end if it is all of it; and its line end.
@@ -190,58 +174,57 @@ fn sample(text: &[u8], syntax: Syntax, first_line: usize) -> Slab {
 
 fn line_of(slab: &Slab, record: usize) -> Line {
     let fields = slab.fields(record);
-    let sampled = fields
-        .clone()
-        .take(SAMPLED_FIELDS / 2)
-        .chain(fields.clone().skip((SAMPLED_FIELDS / 2).max(fields.len().saturating_sub(SAMPLED_FIELDS / 2))));
-    let cells =
-        sampled.map(|field| super::typing::tidy(&String::from_utf8_lossy(&slab.content(field))).into_owned()).collect();
+    let half = SAMPLED_FIELDS / 2;
+    let sampled = fields.clone().take(half).chain(fields.clone().skip(half.max(fields.len().saturating_sub(half))));
+    let cells = sampled
+        .map(|field| super::spelling::tidy(&String::from_utf8_lossy(&slab.content(field))).into_owned())
+        .collect();
     Line { record, width: fields.len(), cells }
+}
+
+/// The share of the records that `syntax` splits into the usual number of fields, and that number.
+struct Evenness {
+    share: f64,
+    width: Option<usize>,
+}
+
+fn evenness(text: &[u8], syntax: Syntax) -> Evenness {
+    let slab = sample(text, syntax, 1);
+    let is_row = |&record: &usize| !slab.is_blank(record) && !slab.raw(slab.fields(record).start).starts_with(b"#");
+    let widths: Vec<usize> = (0..slab.n_records()).filter(is_row).map(|record| slab.fields(record).len()).collect();
+    let width = header::commonest(widths.iter().copied().filter(|&width| width > 1));
+    let n_usual = widths.iter().filter(|&&other| Some(other) == width).count();
+    Evenness { share: n_usual as f64 / widths.len().max(1) as f64, width }
 }
 
 /// A delimiter that alone splits the rows evenly is taken at once; the library weighs the harder cases.
 fn find_delimiter(text: &[u8], newline: u8) -> u8 {
-    let text = &text[..after_lines(text, newline, 200)];
-    let evenness = |delimiter: u8| {
-        let slab = sample(text, Syntax { delimiter, newline }, 1);
-        let widths: Vec<usize> = (0..slab.n_records())
-            .filter(|&record| !slab.is_blank(record) && !slab.raw(slab.fields(record).start).starts_with(b"#"))
-            .map(|record| slab.fields(record).len())
-            .collect();
-        let usual = header::commonest(widths.iter().copied().filter(|&width| width > 1));
-        (widths.iter().filter(|&&width| Some(width) == usual).count() as f64 / widths.len().max(1) as f64, usual)
-    };
+    let text = &text[..after_lines(text, newline, 2 * SAMPLED_RECORDS)];
+    let split_by = |delimiter: u8| evenness(text, Syntax { delimiter, newline });
     let present: Vec<u8> =
         DELIMITERS.into_iter().filter(|&delimiter| memchr::memchr(delimiter, text).is_some()).collect();
     if present == b"," && !text.contains(&b' ') {
         return b',';
     }
-    let scored: Vec<(u8, f64)> = present.into_iter().map(|delimiter| (delimiter, evenness(delimiter).0)).collect();
-    let best = scored.iter().map(|scored| scored.1).fold(0.0, f64::max);
-    let (blanks, blank_width) = evenness(b' ');
+    let shares: IndexMap<u8, f64> = present.into_iter().map(|mark| (mark, split_by(mark).share)).collect();
+    let best = shares.values().copied().fold(0.0, f64::max);
+    let blanks = split_by(b' ');
     // Tabs mixed into runs of spaces split evenly too, but leave numbers side by side in one cell.
-    let only_tabs = scored.iter().all(|&(delimiter, even)| delimiter == b'\t' || even < 0.5);
-    if only_tabs && blanks >= 0.75 && blanks > best && blank_width > evenness(b'\t').1 {
+    let only_tabs = shares.iter().all(|(&delimiter, &share)| delimiter == b'\t' || share < 0.5);
+    if only_tabs && blanks.share >= 0.75 && blanks.share > best && blanks.width > split_by(b'\t').width {
         return b' ';
     }
-    let mut leaders: Vec<u8> =
-        scored.iter().filter(|scored| scored.1 == best && best > 0.0).map(|scored| scored.0).collect();
+    let mut leaders: Vec<u8> = shares.keys().copied().filter(|mark| shares[mark] == best && best > 0.0).collect();
     // Decimal commas split rows without a header evenly too.
     let in_number =
         |at: usize| at > 0 && text[at - 1].is_ascii_digit() && text.get(at + 1).is_some_and(u8::is_ascii_digit);
     if leaders.len() > 1 && memchr::memchr_iter(b',', text).all(in_number) {
         leaders.retain(|&delimiter| delimiter != b',');
     }
-    let sniffed = || {
-        csv_nose::Sniffer::new()
-            .sniff_bytes(text)
-            .ok()
-            .map(|found| found.dialect.delimiter)
-            .filter(|found| leaders.contains(found))
-    };
+    let sniffed = || csv_nose::Sniffer::new().sniff_bytes(text).ok().map(|found| found.dialect.delimiter);
     match leaders.as_slice() {
         [] => b',',
         [only] => *only,
-        [.., last] => sniffed().unwrap_or(*last),
+        [.., last] => sniffed().filter(|found| leaders.contains(found)).unwrap_or(*last),
     }
 }

@@ -1,14 +1,14 @@
 //! Writes some columns of a table to CSV or Parquet, a batch of rows at a time.
 
-use super::delimited::{self, map_slabs, slab_size};
+use super::column::{Column, Kind};
+use super::delimited::{map_slabs, slab_size};
 use super::dialect::{self, Opened};
 use super::input::{self, Input, Text};
 use super::names::{self, Lookup};
 use super::number::{self, Decimal};
-use super::parquet::{self, Parts};
+use super::parquet::{self, Parts, RowGroup};
 use super::records::Slab;
-use super::typing::{self, Rules};
-use super::{Column, Kind, ReadOptions, Table, frame, totals};
+use super::{frame, open::Table, options::ReadOptions, spelling, totals, typing::Rules};
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result, bail, ensure};
@@ -90,8 +90,8 @@ pub fn extract(
     let outcome = input::open(path).and_then(|input| match (input, format) {
         (Input::Text(text), Format::Text(separator)) => copy_text(text, options, wanted, separator, out, control),
         (Input::Text(text), Format::Parquet) => {
-            let table = delimited::read(text, options, control)?;
-            type_text(&table, wanted, out).map(|()| table.warnings)
+            let table = Table::from_text(text, options, control)?;
+            type_text(&table, wanted, out).map(|()| table.warnings().to_vec())
         }
         (Input::Parquet(parts), _) => {
             copy_groups(&Parts::open(parts)?, options, wanted, format, out, control).map(|()| Vec::new())
@@ -147,7 +147,7 @@ fn copy_text(
             start = lines.len();
             let first = slab.fields(record).start;
             let value = |column: usize| {
-                let cell = typing::tidy(&String::from_utf8_lossy(&slab.content(first + column))).into_owned();
+                let cell = spelling::tidy(&String::from_utf8_lossy(&slab.content(first + column))).into_owned();
                 number::read(&cell, decimal).filter(|value| value.is_finite() && !options.missing.contains(&cell))
             };
             for field in &fields {
@@ -156,14 +156,8 @@ fn copy_text(
                     Field::Product { factors: [a, b], centres, .. } => {
                         let product =
                             value(*a).zip(value(*b)).map(|(a, b)| ((a - centres[0]) * (b - centres[1])).to_string());
-                        push_cell(
-                            &mut lines,
-                            product
-                                .unwrap_or_default()
-                                .replace('.', if decimal == Decimal::Comma { "," } else { "." })
-                                .as_bytes(),
-                            separator,
-                        );
+                        let mark = if decimal == Decimal::Comma { "," } else { "." };
+                        push_cell(&mut lines, product.unwrap_or_default().replace('.', mark).as_bytes(), separator);
                     }
                 }
             }
@@ -219,10 +213,10 @@ fn type_text(table: &Table, wanted: &Extract, out: &mut (dyn Write + Send)) -> R
             let (mut column, spelled) = (table.column(*index, false)?, table.column(*index, true)?);
             // A number would lose a code's zeros or last digits, a unit, a stray word or an infinity.
             let is_amount = |cell: &String| {
-                let is_code = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
-                    || cell.len() > 15 && cell.bytes().all(|byte| byte.is_ascii_digit());
+                let is_code =
+                    matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]) || number::is_long_key(cell.as_bytes());
                 let is_number = [Decimal::Point, Decimal::Comma].iter().any(|&mark| number::read(cell, mark).is_some());
-                !is_code && (is_number || typing::is_missing_marker(cell))
+                !is_code && (is_number || spelling::is_missing_marker(cell))
             };
             let loses_nothing = match column.kind {
                 Kind::Number => column.warnings.is_empty() && spelled.labels.iter().all(is_amount),
@@ -261,13 +255,11 @@ fn copy_groups(
 ) -> Result<()> {
     let (fields, titles) = wanted.locate(&names::distinct(parts.names()).0)?;
     let rules = Rules::new("", options, None, false);
-    let batch = |group: Option<(usize, usize)>| {
+    let batch = |group: Option<RowGroup>| {
         control.check()?;
         let read = |column| {
-            group.map_or_else(
-                || Ok(Series::new_empty("".into(), parts.dtype(column))),
-                |group| parts.read(column, group),
-            )
+            let Some(group) = group else { return Ok(Series::new_empty("".into(), parts.dtype(column))) };
+            parts.read(column, group)
         };
         let numbers = |column| anyhow::Ok(rules.finish(frame::typed(&read(column)?, &rules)?));
         let series = |(field, title): (&Field<usize>, &String)| match field {
@@ -277,12 +269,10 @@ fn copy_groups(
                 dtype if dtype.is_nested() => {
                     bail!("column {} is nested, which CSV cannot hold; write a .parquet file", quoted(title))
                 }
-                DataType::Binary => Ok(read(*column)?
-                    .binary()?
-                    .iter()
-                    .map(|cell| cell.map(frame::spelling))
-                    .collect::<StringChunked>()
-                    .into_series()),
+                DataType::Binary => {
+                    let bytes = read(*column)?;
+                    Ok(bytes.binary()?.iter().map(|cell| cell.map(frame::spelling)).collect::<StringChunked>().into())
+                }
                 DataType::Duration(_) => {
                     Ok(numbers(*column)?.values.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect())
                 }

@@ -1,21 +1,10 @@
 //! Turns polars series into typed columns.
 
-use super::Source;
 use super::column::{Column, Kind};
 use super::typing::{ABSENT, Rules, Spellings};
 use anyhow::Result;
 use foldhash::HashMap;
-use polars::prelude::{DataFrame, DataType, Series, TimeUnit};
-
-impl Source for DataFrame {
-    fn column(&self, index: usize, rules: &Rules) -> Result<Column> {
-        typed(self.columns()[index].as_materialized_series(), rules)
-    }
-
-    fn bytes(&self) -> usize {
-        self.estimated_size()
-    }
-}
+use polars::prelude::{DataType, Series, TimeUnit};
 
 pub fn typed(series: &Series, rules: &Rules) -> Result<Column> {
     let per_second = |unit: &TimeUnit| match unit {

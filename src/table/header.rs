@@ -2,11 +2,14 @@
 
 use super::number::{self, Decimal};
 use super::records::Slab;
-use super::typing::is_missing_marker;
-use super::{ReadOptions, date};
+use super::spelling::is_missing_marker;
+use super::{date, options::ReadOptions};
 use crate::diagnostic::Warning;
 use anyhow::Result;
 use std::ops::Range;
+
+/// How many fields of a record decide the layout, half from each end.
+pub const SAMPLED_FIELDS: usize = 64;
 
 /// A record that is not blank.
 pub struct Line {
@@ -25,6 +28,10 @@ impl Line {
     fn gaps(&self) -> usize {
         let inner = self.cells.iter().skip(1).rev().skip_while(|cell| cell.is_empty());
         inner.filter(|cell| cell.is_empty()).count()
+    }
+
+    fn leading_numbers(&self) -> Vec<f64> {
+        self.cells.iter().take(SAMPLED_FIELDS / 2).filter_map(|cell| value_of(cell)).collect()
     }
 
     fn is_comment(&self) -> bool {
@@ -87,27 +94,21 @@ impl<'a> Body<'a> {
             return true;
         }
         // Positions, years and wavelengths are names too, and they rise evenly.
-        let numbers: Vec<f64> = line.cells.iter().take(32).filter_map(|cell| value_of(cell)).collect();
+        let numbers = line.leading_numbers();
         let rises_evenly = |numbers: &[f64]| {
             numbers.len() >= 3
                 && numbers[1] > numbers[0]
                 && numbers.windows(2).all(|pair| pair[1] - pair[0] == numbers[1] - numbers[0])
         };
-        let next_too =
-            rises_evenly(&self.rows[0].cells.iter().take(32).filter_map(|cell| value_of(cell)).collect::<Vec<_>>());
+        let is_scale = numbers.len() > 3 || numbers.first().is_some_and(|&first| first == 0.0 || first > 1000.0);
+        let counts_off = is_scale && rises_evenly(&numbers) && !rises_evenly(&self.rows[0].leading_numbers());
         let (mut recurs, mut is_new) = (0, 0);
         for column in (0..line.cells.len()).filter(|column| !self.valued.contains(column)) {
             let below: foldhash::HashSet<&String> = self.rows.iter().map(|row| &row.cells[column]).collect();
             recurs += usize::from(!line.cells[column].is_empty() && below.contains(&line.cells[column]));
             is_new += usize::from(!below.contains(&line.cells[column]) && below.len() * 4 <= self.rows.len());
         }
-        let has_values = self.count(line, is_value) > 0;
-        is_new > recurs
-            || (recurs == 0
-                && (!has_values
-                    || (rises_evenly(&numbers)
-                        && !next_too
-                        && (numbers.len() > 3 || numbers[0] == 0.0 || numbers[0] > 1000.0))))
+        is_new > recurs || (recurs == 0 && (self.count(line, is_value) == 0 || counts_off))
     }
 
     /// Whether `line`, below the `first` row of names, holds units or further names.

@@ -1,6 +1,6 @@
 //! Column names: making them distinct, and finding the ones that a user means.
 
-use super::typing::tidy;
+use super::spelling::tidy;
 use crate::diagnostic::{Warning, quoted, refuse, some_of};
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};

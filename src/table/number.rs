@@ -28,6 +28,11 @@ pub fn is_ambiguous(cell: &str) -> bool {
     read(cell, Decimal::Point).zip(read(cell, Decimal::Comma)).is_some_and(|(point, comma)| point != comma)
 }
 
+/// A double cannot tell whole numbers of over 15 digits apart, and they are keys, not amounts.
+pub fn is_long_key(cell: &[u8]) -> bool {
+    cell.len() > f64::DIGITS as usize && cell.iter().all(u8::is_ascii_digit)
+}
+
 fn is_currency(symbol: char) -> bool {
     matches!(symbol, '$' | '¢'..='¥' | '\u{20A0}'..='\u{20C0}')
 }

@@ -1,9 +1,9 @@
 //! Reads Parquet one column chunk at a time, so that only the columns in use are read and none is kept.
 
 use super::column::{Column, Kind};
+use super::frame;
 use super::input::Part;
 use super::typing::Rules;
-use super::{ReadOptions, Source, Table, frame};
 use crate::diagnostic::quoted;
 use anyhow::{Result, anyhow, ensure};
 use indexmap::IndexMap;
@@ -11,14 +11,13 @@ use polars::io::parquet::read::_internal::to_deserializer;
 use polars::prelude::{
     ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series,
 };
-
 use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 const DAMAGED: &str = "this Parquet file is damaged or cut off; write it again";
 
-struct Opened {
+struct OpenFile {
     part: Part,
     length: u64,
     metadata: FileMetadataRef,
@@ -27,9 +26,15 @@ struct Opened {
 
 /// The files of one table. A part that lacks a column has it missing.
 pub struct Parts {
-    files: Vec<Opened>,
+    files: Vec<OpenFile>,
     columns: IndexMap<String, DataType, foldhash::fast::RandomState>,
     pub n_rows: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct RowGroup {
+    file: usize,
+    group: usize,
 }
 
 /// A sound column in an encoding or of a width that polars does not decode.
@@ -75,7 +80,7 @@ fn with_type(series: &Series, dtype: &DataType) -> Result<Series> {
     })
 }
 
-impl Opened {
+impl OpenFile {
     fn new(part: Part) -> Result<Self> {
         let file = part.with_file(|file| Ok(file.try_clone()?))?;
         let length = file.metadata()?.len();
@@ -126,7 +131,7 @@ impl Parts {
         let several = parts.len() > 1;
         let open = |part: Part| {
             let path = part.path.display().to_string();
-            Opened::new(part).map_err(|error| if several { error.context(path) } else { error })
+            OpenFile::new(part).map_err(|error| if several { error.context(path) } else { error })
         };
         let files = parts.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         let mut columns = IndexMap::<String, DataType, _>::default();
@@ -172,26 +177,17 @@ impl Parts {
         &self.columns[column]
     }
 
-    /// Each row group, as its file and its number there.
-    pub fn groups(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.files
-            .iter()
-            .enumerate()
-            .flat_map(|(file, opened)| (0..opened.metadata.row_groups.len()).map(move |group| (file, group)))
+    pub fn groups(&self) -> impl Iterator<Item = RowGroup> {
+        let count = |file: usize| self.files[file].metadata.row_groups.len();
+        (0..self.files.len()).flat_map(move |file| (0..count(file)).map(move |group| RowGroup { file, group }))
     }
 
-    pub fn read(&self, column: usize, (file, group): (usize, usize)) -> Result<Series> {
+    pub fn read(&self, column: usize, RowGroup { file, group }: RowGroup) -> Result<Series> {
         let (name, dtype) = self.columns.get_index(column).expect("a column of this table");
         self.files[file].read(name, group, dtype)
     }
 
-    pub fn into_table(self, options: &ReadOptions) -> Table {
-        Table::new(self.names(), self.n_rows, options, Box::new(self))
-    }
-}
-
-impl Source for Parts {
-    fn column(&self, index: usize, rules: &Rules) -> Result<Column> {
+    pub fn column(&self, index: usize, rules: &Rules) -> Result<Column> {
         if self.dtype(index).is_nested() {
             return Ok(Column::of(Kind::Nested, vec![f64::NAN; self.n_rows]));
         }
@@ -200,9 +196,5 @@ impl Source for Parts {
             whole.append_owned(self.read(index, group)?)?;
         }
         guarded(|| frame::typed(&whole, rules))
-    }
-
-    fn bytes(&self) -> usize {
-        0
     }
 }

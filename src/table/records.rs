@@ -106,17 +106,13 @@ impl Slab {
         self.starts.iter_mut().for_each(|start| *start -= 1);
 
         let one_line_each = memchr::memchr_iter(syntax.newline, text).count() == self.n_records();
-        let mut lines = std::mem::take(&mut self.lines);
-        lines.clear();
-        (0..self.n_records()).fold(self.first_line, |line, record| {
-            lines.push(line);
-            line + if one_line_each {
-                1
-            } else {
-                memchr::memchr_iter(syntax.newline, &self.text[self.span(self.fields(record))]).count() + 1
-            }
-        });
-        self.lines = lines;
+        self.lines.clear();
+        let mut line = self.first_line;
+        for record in 0..self.n_records() {
+            self.lines.push(line);
+            let inside = || memchr::memchr_iter(syntax.newline, &self.text[self.span(self.fields(record))]).count();
+            line += if one_line_each { 1 } else { 1 + inside() };
+        }
     }
 
     pub fn n_records(&self) -> usize {

@@ -2,10 +2,11 @@
 
 use super::column::{Column, Kind};
 use super::number::{self, Decimal};
-use super::{Dialect, ReadOptions, date, names};
+use super::spelling::{is_missing_marker, tidy, truth_value};
+use super::{date, dialect::Dialect, names, options::ReadOptions};
 use crate::diagnostic::{Warning, counted, quoted};
+use crate::kernel::simd;
 use std::borrow::Cow;
-use unicode_normalization::UnicodeNormalization;
 
 /// A column as its distinct spellings, and each row's position among them.
 #[derive(Default)]
@@ -17,23 +18,8 @@ pub struct Spellings {
 /// In [`Spellings::rows`], a cell with nothing in it.
 pub const ABSENT: u32 = u32::MAX;
 
-/// Missing in a column of numbers, dates or booleans. In a text column these may be real levels.
-pub fn is_missing_marker(cell: &str) -> bool {
-    const MARKERS: [&str; 13] =
-        ["na", "n/a", "nan", "-nan", "null", "none", "?", "#n/a", "<na>", "nat", "\\n", ".", "-"];
-    MARKERS.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
-}
-
-pub fn truth_value(cell: &str) -> Option<bool> {
-    let among = |words: [&str; 4]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
-    among(["true", "yes", "t", "y"]).then_some(true).or(among(["false", "no", "f", "n"]).then_some(false))
-}
-
-/// Without surrounding space, and with one form for accents, no-break spaces and full-width digits.
-pub fn tidy(cell: &str) -> Cow<'_, str> {
-    let cell = cell.trim_matches(|symbol: char| symbol.is_whitespace() || symbol == '\0');
-    if cell.is_ascii() { cell.into() } else { cell.nfkc().collect::<String>().into() }
-}
+/// Up to this many distinct numbers may be a scale or a set of codes, in which a word is one more level.
+const MOST_CODES: usize = 20;
 
 pub struct Rules<'a> {
     name: &'a str,
@@ -43,13 +29,13 @@ pub struct Rules<'a> {
 }
 
 /// A column on its way to a type. An empty spelling is a missing cell.
-struct Cells<'a> {
+struct Untyped<'a> {
     spellings: Vec<Cow<'a, str>>,
     counts: Vec<usize>,
     rows: &'a [u32],
 }
 
-impl Cells<'_> {
+impl Untyped<'_> {
     /// The spellings that say something, with their positions.
     fn telling(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
         self.spellings
@@ -59,11 +45,18 @@ impl Cells<'_> {
             .filter(|(_, cell)| !cell.is_empty() && !is_missing_marker(cell))
     }
 
+    /// The positions of the telling spellings that have no value, and of those that have one.
+    fn partition(&self, values: &[f64]) -> (Vec<usize>, Vec<usize>) {
+        self.telling().map(|(index, _)| index).partition(|&index| values[index].is_nan())
+    }
+
+    fn n_rows(&self, spellings: &[usize]) -> usize {
+        spellings.iter().map(|&index| self.counts[index]).sum()
+    }
+
     fn spread(&self, kind: Kind, values: &[f64]) -> Column {
-        Column::of(
-            kind,
-            self.rows.iter().map(|&index| values.get(index as usize).copied().unwrap_or(f64::NAN)).collect(),
-        )
+        let value = |&index: &u32| values.get(index as usize).copied().unwrap_or(f64::NAN);
+        Column::of(kind, self.rows.iter().map(value).collect())
     }
 }
 
@@ -88,7 +81,7 @@ impl<'a> Rules<'a> {
         let declared = |cell: &Cow<str>| self.options.missing.iter().any(|marker| marker == cell);
         let spellings =
             column.distinct.iter().map(|cell| Some(tidy(cell)).filter(|cell| !declared(cell)).unwrap_or_default());
-        let cells = Cells { spellings: spellings.collect(), counts, rows: &column.rows };
+        let cells = Untyped { spellings: spellings.collect(), counts, rows: &column.rows };
         if self.as_labels {
             return self.labels(&cells);
         }
@@ -100,7 +93,7 @@ impl<'a> Rules<'a> {
             .unwrap_or_else(|| self.numbers_or_labels(&cells, place))
     }
 
-    fn booleans(cells: &Cells) -> Option<Column> {
+    fn booleans(cells: &Untyped) -> Option<Column> {
         let (mut values, mut labels) = (vec![f64::NAN; cells.spellings.len()], [const { String::new() }; 2]);
         for (index, cell) in cells.telling() {
             let truth = usize::from(truth_value(cell)?);
@@ -115,71 +108,55 @@ impl<'a> Rules<'a> {
     }
 
     /// Dates, or times of day as numbers of seconds.
-    fn moments(cells: &Cells) -> Option<Column> {
+    fn moments(cells: &Untyped) -> Option<Column> {
         let sample: Vec<&str> = cells.telling().take(20).map(|(_, cell)| cell).collect();
         let all: Vec<&str> = cells.spellings.iter().map(AsRef::as_ref).collect();
-        let (kind, (values, ambiguous_dates)) =
-            if 2 * sample.iter().filter(|cell| date::is_date(cell)).count() > sample.len() {
-                (Kind::Date, date::read_all(&all))
-            } else if cells.telling().all(|(_, cell)| date::time_of_day(cell).is_some()) {
-                (Kind::Number, (all.iter().map(|cell| date::time_of_day(cell).unwrap_or(f64::NAN)).collect(), false))
-            } else {
-                return None;
-            };
-        let rows_where = |read: bool| {
-            cells
-                .telling()
-                .filter(|(index, _)| values[*index].is_nan() != read)
-                .map(|(index, _)| cells.counts[index])
-                .sum::<usize>()
+        let read = if 2 * sample.iter().filter(|cell| date::is_date(cell)).count() > sample.len() {
+            date::read_all(&all)
+        } else if cells.telling().all(|(_, cell)| date::time_of_day(cell).is_some()) {
+            Column::of(Kind::Number, all.iter().map(|cell| date::time_of_day(cell).unwrap_or(f64::NAN)).collect())
+        } else {
+            return None;
         };
-        (rows_where(true) >= 3 * rows_where(false)).then(|| Column { ambiguous_dates, ..cells.spread(kind, &values) })
+        let (unread, moments) = cells.partition(&read.values);
+        (cells.n_rows(&moments) >= 3 * cells.n_rows(&unread))
+            .then(|| Column { ambiguous_dates: read.ambiguous_dates, ..cells.spread(read.kind, &read.values) })
     }
 
-    fn numbers_or_labels(&self, cells: &Cells, place: &dyn Fn(usize) -> String) -> Column {
+    fn numbers_or_labels(&self, cells: &Untyped, place: &dyn Fn(usize) -> String) -> Column {
         let mut units = cells.telling().map(|(_, cell)| number::split_unit(cell).map(|(_, unit)| unit));
         let unit = units.next().flatten().filter(|&unit| units.all(|other| other == Some(unit)));
         let bare = |cell: &'_ str| unit.and_then(|unit| cell.strip_suffix(unit)).unwrap_or(cell).trim_end().to_owned();
-        let starts_like_one = |cell: &&str| {
+        let starts_like_one = |cell: &str| {
             !cell.starts_with(char::is_alphabetic)
                 || cell.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("inf"))
         };
-        let texts: Vec<String> = cells
-            .spellings
-            .iter()
-            .map(|cell| Some(cell.as_ref()).filter(starts_like_one).map(bare).unwrap_or_default())
-            .collect();
+        let text = |cell: &Cow<str>| if starts_like_one(cell) { bare(cell) } else { String::new() };
+        let texts: Vec<String> = cells.spellings.iter().map(text).collect();
         let shown = Decimal::shown_by(texts.iter().step_by(texts.len() / 5000 + 1).map(String::as_str));
         let settled = self.options.decimal.or(shown).or(self.dialect.and_then(|dialect| dialect.decimal));
         let decimal = settled.unwrap_or(self.dialect.map_or(Decimal::Point, Dialect::likely_decimal));
         let values: Vec<f64> = texts.iter().map(|text| number::read(text, decimal).unwrap_or(f64::NAN)).collect();
 
-        let (words, numbers): (Vec<usize>, Vec<usize>) =
-            cells.telling().map(|(index, _)| index).partition(|&index| values[index].is_nan());
-        let [n_words, n_numbers] =
-            [&words, &numbers].map(|group| group.iter().map(|&index| cells.counts[index]).sum::<usize>());
-        // A double cannot tell such long whole numbers apart, and they are keys, not amounts.
-        let are_keys = numbers
-            .iter()
-            .all(|&index| texts[index].len() > 15 && texts[index].bytes().all(|byte| byte.is_ascii_digit()));
+        let (words, numbers) = cells.partition(&values);
+        let (n_words, n_numbers) = (cells.n_rows(&words), cells.n_rows(&numbers));
+        let are_keys = numbers.iter().all(|&index| number::is_long_key(texts[index].as_bytes()));
         let few_words = n_numbers >= 3 && n_words <= (n_numbers / 50).max(1);
-        let too_varied_for_labels = numbers.len() > 20 && (words.len() <= 5 || n_words * 9 <= n_numbers);
+        let too_varied_for_labels = numbers.len() > MOST_CODES && (words.len() <= 5 || n_words * 9 <= n_numbers);
         let are_numbers = !are_keys && (n_words == 0 || few_words || too_varied_for_labels);
 
         let mut column = if are_numbers { cells.spread(Kind::Number, &values) } else { self.labels(cells) };
         let first_word = cells.rows.iter().position(|&index| words.binary_search(&(index as usize)).is_ok());
-        if let Some(row) = first_word.filter(|_| are_numbers || (numbers.len() > 20 && n_numbers >= 4 * n_words)) {
+        if let Some(row) =
+            first_word.filter(|_| are_numbers || (numbers.len() > MOST_CODES && n_numbers >= 4 * n_words))
+        {
             let outcome = if are_numbers {
                 "they count as missing; --missing accepts them, --categorical keeps them"
             } else {
                 "it is read as text; --missing names words that mean no value"
             };
-            let first = quoted(&cells.spellings[cells.rows[row] as usize]);
-            let problem = format!(
-                "holds numbers but has words in {}, first {first} on {}; {outcome}",
-                counted(n_words, "cell"),
-                place(row)
-            );
+            let (count, first) = (counted(n_words, "cell"), quoted(&cells.spellings[cells.rows[row] as usize]));
+            let problem = format!("holds numbers but has words in {count}, first {first} on {}; {outcome}", place(row));
             column.warnings.push(self.warning("stray-words", problem));
         }
         if let Some(text) = texts.iter().find(|text| are_numbers && settled.is_none() && number::is_ambiguous(text)) {
@@ -193,7 +170,7 @@ impl<'a> Rules<'a> {
         column
     }
 
-    fn labels(&self, cells: &Cells) -> Column {
+    fn labels(&self, cells: &Untyped) -> Column {
         let fold = |cell: &Cow<str>| if self.options.ignore_case { cell.to_lowercase() } else { cell.to_string() };
         let mut spelled: Vec<(String, usize)> =
             cells.spellings.iter().map(fold).zip(0..).filter(|(cell, _)| !cell.is_empty()).collect();
@@ -210,11 +187,8 @@ impl<'a> Rules<'a> {
         if let Some((one, other)) =
             labels.iter().take(1000).find_map(|label| Some((seen.insert(label.to_lowercase(), label)?, label)))
         {
-            let problem = format!(
-                "has both {} and {}, read as two labels; --ignore-case makes them one",
-                quoted(one),
-                quoted(other)
-            );
+            let (one, other) = (quoted(one), quoted(other));
+            let problem = format!("has both {one} and {other}, read as two labels; --ignore-case makes them one");
             column.warnings.push(self.warning("ambiguous-case", problem));
         }
         Column { labels, ..column }
@@ -228,23 +202,17 @@ impl<'a> Rules<'a> {
         for marker in self.options.missing.iter().filter_map(|marker| number::read(marker, Decimal::Point)) {
             column.values.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f64::NAN);
         }
-        if crate::kernel::simd().any_infinite(&column.values) {
+        if simd().any_infinite(&column.values) {
             let finite: Vec<f64> = column.values.iter().copied().filter(|value| value.is_finite()).collect();
-            let (low, high) = finite
-                .iter()
-                .fold(None, |range: Option<(f64, f64)>, &value| {
-                    range.map(|(low, high)| (low.min(value), high.max(value))).or(Some((value, value)))
-                })
-                .unwrap_or_default();
+            let extent = simd().extent(&finite);
+            let (low, high) = if finite.is_empty() { (0.0, 0.0) } else { (extent.min, extent.max) };
             let beyond = if high > low { high - low } else { high.abs().max(1.0) };
             let n_infinite = column.values.iter().filter(|value| value.is_infinite()).count();
-            column
-                .values
-                .iter_mut()
-                .for_each(|value| *value = value.clamp((low - beyond).max(f64::MIN), (high + beyond).min(f64::MAX)));
+            let (floor, ceiling) = ((low - beyond).max(f64::MIN), (high + beyond).min(f64::MAX));
+            column.values.iter_mut().for_each(|value| *value = value.clamp(floor, ceiling));
+            let count = counted(n_infinite, "infinite value");
             let problem = format!(
-                "has {}, placed one range beyond its finite values; --missing inf,-inf makes them missing",
-                counted(n_infinite, "infinite value")
+                "has {count}, placed one range beyond its finite values; --missing inf,-inf makes them missing"
             );
             column.warnings.push(self.warning("infinite", problem));
         }

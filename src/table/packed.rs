@@ -1,7 +1,7 @@
 //! Holds delimited text at four bytes a cell, in blocks of rows, and gives back one column at a time.
 
-use super::Source;
 use super::column::{Column, Kind};
+use super::number;
 use super::records::Slab;
 use super::typing::{ABSENT, Rules, Spellings};
 use crate::kernel::{Cell, simd};
@@ -52,13 +52,13 @@ impl Block {
         if text.is_empty() {
             return Cell::EMPTY;
         }
-        match plain_number(text, point) {
-            Some(Ok(cell)) => cell,
-            Some(Err(value)) => {
+        match classify(text, point) {
+            Content::Short(cell) => cell,
+            Content::Long(value) => {
                 self.long.push(value + 0.0);
                 Cell::new(self.long.len() as i32 - 1, Cell::LONG)
             }
-            None => *words.entry(field).or_insert_with_key(|word| {
+            Content::Word => *words.entry(field).or_insert_with_key(|word| {
                 self.text.extend_from_slice(word.trim_ascii());
                 self.ends.push(self.text.len() as u32);
                 Cell::new(self.ends.len() as i32 - 1, Cell::WORD)
@@ -92,45 +92,45 @@ impl Block {
     }
 }
 
-/// A number in its plainest spelling: packed where it fits, else its value. Padded and very long whole numbers
-/// stay words, since they may be codes.
-fn plain_number(text: &[u8], point: u8) -> Option<Result<Cell, f64>> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if !digits.first()?.is_ascii_digit() && digits[0] != point || matches!(digits, [b'0', b'0'..=b'9', ..]) {
-        return None;
-    }
-    let mark = digits.iter().position(|&byte| byte == point);
-    if digits.len() <= 13 && digits.len() > usize::from(mark.is_some()) {
-        let rest = digits.iter().enumerate().filter(|(at, _)| Some(*at) != mark);
-        let whole = rest
-            .map(|(_, byte)| byte.wrapping_sub(b'0'))
-            .try_fold(0, |whole, digit| (digit < 10).then_some(whole * 10 + i64::from(digit)));
-        if let Some(whole) = whole.filter(|&whole| whole < 1 << 27) {
-            let signed = if digits.len() < text.len() { -whole } else { whole };
-            return Some(Ok(Cell::new(signed as i32, mark.map_or(0, |at| digits.len() - at - 1) as u32)));
-        }
-    }
-    if digits.len() > 15 && digits.iter().all(u8::is_ascii_digit) || point != b'.' && digits.contains(&b'.') {
-        return None;
-    }
-    match mark.filter(|_| point != b'.') {
-        Some(_) => {
-            fast_float2::parse(text.iter().map(|&byte| if byte == point { b'.' } else { byte }).collect::<Vec<u8>>())
-        }
-        None => fast_float2::parse(text),
-    }
-    .ok()
-    .map(Err)
+enum Content {
+    Short(Cell),
+    Long(f64),
+    Word,
 }
 
-pub struct Cells {
+/// Only a number's plainest spelling counts here. Padded and very long whole numbers stay words, since they may be codes.
+fn classify(text: &[u8], point: u8) -> Content {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let starts_as_number = digits.first().is_some_and(|&first| first.is_ascii_digit() || first == point);
+    if !starts_as_number || matches!(digits, [b'0', b'0'..=b'9', ..]) {
+        return Content::Word;
+    }
+    let mark = digits.iter().position(|&byte| byte == point);
+    // A cell has room for a mark and 12 places, and for 27 bits beside its sign.
+    if digits.len() <= 13 && digits.len() > usize::from(mark.is_some()) {
+        let mut rest = (0..digits.len()).filter(|&at| Some(at) != mark).map(|at| digits[at].wrapping_sub(b'0'));
+        let whole = rest.try_fold(0, |whole, digit| (digit < 10).then_some(whole * 10 + i64::from(digit)));
+        if let Some(whole) = whole.filter(|&whole| whole < 1 << 27) {
+            let signed = if digits.len() < text.len() { -whole } else { whole };
+            return Content::Short(Cell::new(signed as i32, mark.map_or(0, |at| digits.len() - at - 1) as u32));
+        }
+    }
+    if number::is_long_key(digits) || point != b'.' && digits.contains(&b'.') {
+        return Content::Word;
+    }
+    let with_point = || text.iter().map(|&byte| if byte == point { b'.' } else { byte }).collect::<Vec<u8>>();
+    let value = if point == b'.' { fast_float2::parse(text) } else { fast_float2::parse(with_point()) };
+    value.map_or(Content::Word, Content::Long)
+}
+
+pub struct PackedText {
     pub blocks: Vec<Block>,
     pub n_rows: usize,
     pub point: u8,
     pub encoding: &'static Encoding,
 }
 
-impl Cells {
+impl PackedText {
     fn decode<'a>(&self, word: &'a [u8]) -> Cow<'a, str> {
         self.encoding.decode_without_bom_handling(word).0
     }
@@ -180,17 +180,14 @@ impl Cells {
         }
         column
     }
-}
 
-impl Source for Cells {
-    fn column(&self, index: usize, rules: &Rules) -> Result<Column> {
+    pub fn column(&self, index: usize, rules: &Rules) -> Column {
         let line = |row| format!("line {}", self.blocks.iter().flat_map(|block| &block.lines).nth(row).unwrap_or(&0));
-        Ok(self
-            .numbers(index, rules)
-            .map_or_else(|| rules.read(&self.spellings(index), &line), |values| Column::of(Kind::Number, values)))
+        let numbers = self.numbers(index, rules);
+        numbers.map_or_else(|| rules.read(&self.spellings(index), &line), |values| Column::of(Kind::Number, values))
     }
 
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.blocks.iter().map(Block::bytes).sum()
     }
 }

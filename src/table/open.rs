@@ -1,0 +1,115 @@
+//! An open table, whichever its format.
+
+use super::column::{Column, Kind};
+use super::dialect::Dialect;
+use super::input::{self, Input, Text};
+use super::options::ReadOptions;
+use super::packed::PackedText;
+use super::{delimited, frame, names, parquet, typing};
+use crate::control::Control;
+use crate::diagnostic::{Warning, quoted};
+use anyhow::{Context, Result};
+use polars::prelude::DataFrame;
+use std::path::Path;
+
+/// Where a table's cells stay until a column is asked for.
+enum Source {
+    Text(PackedText),
+    Parquet(parquet::Parts),
+    Frame(DataFrame),
+}
+
+/// Named columns, each decoded and typed when it is asked for, so that no table is ever whole in memory as numbers.
+pub struct Table {
+    names: Vec<String>,
+    n_rows: usize,
+    dialect: Option<Dialect>,
+    warnings: Vec<Warning>,
+    options: ReadOptions,
+    source: Source,
+}
+
+impl Table {
+    /// Opens delimited text (plain, gzip or zstd), Parquet or a folder of Parquet parts; `-` is standard input.
+    pub fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
+        let table = input::open(path).and_then(|input| match input {
+            Input::Text(text) => Self::from_text(text, options, control),
+            Input::Parquet(parts) => {
+                let parts = parquet::Parts::open(parts)?;
+                // A few bytes can stand for any number of rows. A column is held as read and as numbers.
+                control.reserve(16.0 * parts.n_rows as f64, "one column of this table", "take a sample of its rows")?;
+                Ok(Self::new(parts.names(), parts.n_rows, options, Source::Parquet(parts)))
+            }
+        });
+        table.with_context(|| input::describe(path))
+    }
+
+    pub(super) fn from_text(text: Text, options: &ReadOptions, control: &Control) -> Result<Self> {
+        let delimited::Loaded { names, dialect, warnings, cells } = delimited::read(text, options, control)?;
+        let table = Self::new(names, cells.n_rows, options, Source::Text(cells));
+        Ok(Self { dialect: Some(dialect), warnings: [table.warnings, warnings].concat(), ..table })
+    }
+
+    pub fn from_frame(frame: DataFrame) -> Self {
+        let names = frame.get_column_names().into_iter().map(ToString::to_string).collect();
+        Self::new(names, frame.height(), &ReadOptions::default(), Source::Frame(frame))
+    }
+
+    fn new(names: Vec<String>, n_rows: usize, options: &ReadOptions, source: Source) -> Self {
+        let (names, warnings) = names::distinct(names);
+        Self { names, n_rows, dialect: None, warnings, options: options.clone(), source }
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Whether the header leaves this column without a name, as pandas and R do their index.
+    pub fn is_nameless(&self, index: usize) -> bool {
+        index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
+    }
+
+    /// The column to predict where none is named.
+    pub fn default_target(&self) -> usize {
+        self.names.len() - 1
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// How delimited text was read.
+    pub fn dialect(&self) -> Option<&Dialect> {
+        self.dialect.as_ref()
+    }
+
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    pub fn bytes(&self) -> usize {
+        match &self.source {
+            Source::Text(cells) => cells.bytes(),
+            Source::Parquet(_) => 0,
+            Source::Frame(frame) => frame.estimated_size(),
+        }
+    }
+
+    /// With `as_labels`, cells that are not all numbers are categories, whatever else they look like.
+    pub fn column(&self, index: usize, as_labels: bool) -> Result<Column> {
+        let rules = typing::Rules::new(&self.names[index], &self.options, self.dialect.as_ref(), as_labels);
+        let name = || format!("column {}", quoted(&self.names[index]));
+        let column = match &self.source {
+            Source::Text(cells) => Ok(cells.column(index, &rules)),
+            Source::Parquet(parts) => parts.column(index, &rules),
+            Source::Frame(frame) => frame::typed(frame.columns()[index].as_materialized_series(), &rules),
+        };
+        match column {
+            Err(error) if error.is::<parquet::Unsupported>() => {
+                let warnings = vec![Warning::new("unreadable", format!("{} is left out: {error}", name()))];
+                Ok(Column { warnings, ..Column::of(Kind::Nested, vec![f64::NAN; self.n_rows]) })
+            }
+            column => Ok(rules.finish(column.with_context(name)?)),
+        }
+    }
+}
