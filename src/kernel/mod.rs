@@ -11,7 +11,7 @@ mod wide;
 
 pub use count::{LANES, Lanes, PlaneBlock, PlaneSet};
 pub use distance::{Axis, AxisBlock, Near, nearly_sort, tie_limit, to_starts};
-pub use isa::{Isa, simd};
+pub use isa::simd;
 pub use text::{Cell, PADDING};
 pub use wide::{WIDTH, Wide};
 

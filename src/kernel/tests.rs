@@ -1,5 +1,6 @@
 //! Every kernel under every instruction set that this CPU has, against the naive loop.
 
+use super::isa::Isa;
 use super::*;
 use crate::prepare::ranges;
 use crate::stats::random::seeded;

@@ -11,7 +11,6 @@ use std::hash::BuildHasher;
 pub struct Profile {
     pub kind: Kind,
     pub exclusion: Option<Exclusion>,
-    pub missing: usize,
     pub fingerprint: u64,
     /// The number of distinct values, where they look like the identifiers of groups of rows.
     pub groups: Option<usize>,
@@ -56,7 +55,6 @@ impl Profile {
         Self {
             kind: column.kind,
             exclusion,
-            missing: values.len() - extent.present,
             fingerprint: simd().fingerprint(values) ^ labels,
             groups: (distinct >= 20 && share_distinct <= 0.67 && *hint != NameHint::None).then_some(distinct),
             warnings: column.warnings.clone(),

@@ -1,7 +1,7 @@
 //! Sequential backward elimination, and recursive elimination by a model's weights.
 
 use super::stepper::Stepper;
-use super::{About, Defaults, Change, Needs, Problem, Rule, Sizing, Spec, Trace};
+use super::{About, Change, Defaults, Needs, Problem, Rule, Sizing, Spec, Trace};
 use crate::criterion::{self, Detail, Id, Move, Weights};
 use crate::stats::best_first;
 use anyhow::Result;

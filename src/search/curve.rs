@@ -1,7 +1,7 @@
 //! How the stopping rules read a size off the search's own scores.
 
-use super::problem::Space;
 use super::Rule;
+use super::problem::Space;
 use super::trace::{Change, Step, Trace};
 use crate::stats::{beats, best_first, ratio_or_zero, tail};
 use std::collections::BTreeMap;

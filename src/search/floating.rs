@@ -2,9 +2,9 @@
 
 use super::stepper::Stepper;
 use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion;
 use crate::settings::Start;
 use crate::stats::beats;
-use crate::criterion;
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {

@@ -1,6 +1,6 @@
 //! Scores each column alone.
 
-use super::{About, Defaults, Change, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
+use super::{About, Change, Defaults, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
 use crate::criterion::{self, Detail, Id, Move, Need, Weights};
 use crate::stats::{beats, best_first, tail};
 use anyhow::Result;

@@ -61,8 +61,8 @@ impl<'a> Stepper<'a> {
         }
         if problem.space.n_features > WIDEST_FULL {
             refuse!(
-"from",
-"starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
+                "from",
+                "starting from all {} columns one at a time is past the limit of {WIDEST_FULL}; narrow them with --screen jmi:100, or use `backward`",
                 problem.space.n_features
             );
         }

@@ -9,7 +9,6 @@ use anyhow::Result;
 use rand::RngExt;
 use rayon::prelude::*;
 
-
 /// The default budget is what fits in two seconds, in the nanoseconds of [`Problem::effort`].
 const DEFAULT_WORK: f64 = 2e9;
 /// A parallel task gets at least this many nanoseconds of work, to outweigh the cost of handing it out.

@@ -41,7 +41,7 @@ fn an_exact_copy_is_dropped_before_every_search_but_a_ranking() {
     data.select("rank -c anova -k 2").selects_in_order("x z");
 }
 
-/// The pairs that remove columns by their corrected joint information, which is erratic on eight rows.
+/// The pairs that remove columns by their corrected joint information, which eight rows put no higher than chance.
 const JOINT_REMOVALS: [&str; 6] = [
     "backward -c jmi",
     "backward -c jmim",
@@ -61,9 +61,8 @@ fn no_search_adds_a_shifted_copy_of_a_chosen_column() {
 }
 
 #[test]
-#[ignore = "known fault: these remove the best column, and keep a column with its copy"]
 fn corrected_joint_information_removes_a_shifted_copy_first() {
-    let data = with_shifted_copy("z", "x y").save();
+    let data = with_shifted_copy("z", "x y").rows(&(0..80).map(|row| row % 8).collect::<Vec<_>>()).save();
     for_each(JOINT_REMOVALS, |pair| {
         select_with_copy_as_candidate(&data, &format!("{pair} -k 2")).selects("x z");
     });

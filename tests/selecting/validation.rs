@@ -241,3 +241,22 @@ fn a_column_that_gives_the_target_away_is_kept_with_a_warning() {
     });
     assert_eq!(planted(0, 200, &[2.0, 1.0], 3).save().select("forward").warning("leak"), None);
 }
+
+#[test]
+fn all_columns_takes_no_step_as_a_table_gets_wide() {
+    // The signal shows only in the difference of two correlated columns, which a heavy penalty would hide.
+    let mut dice = Dice::new(5);
+    let (classes, shared) = (dice.classes(2000, 2), dice.normals(2000));
+    let marked: Vec<f64> = shared.iter().zip(&classes).map(|(shared, &class)| shared + 0.4 * class as f64).collect();
+    let signal = Table::new().with("a", dice.blur(&marked, 0.1)).with("b", dice.blur(&shared, 0.1));
+    let data = signal.noise(&mut dice, 2000, 399).with("y", &classes).save();
+    let all_columns = |n_noise: usize| {
+        let noise: Vec<String> = (0..n_noise).map(|index| format!("n{index}")).collect();
+        let result = data.select(&format!("forward -c lda -k 2 --validate --only a,b,{}", noise.join(",")));
+        number(&result["validation"]["all_columns"])
+    };
+    for n_noise in [198, 398] {
+        let (narrow, wide) = (all_columns(n_noise), all_columns(n_noise + 1));
+        assert!(narrow > 0.8 && (narrow - wide).abs() < 0.02, "{n_noise} noise columns: {narrow}, then {wide}");
+    }
+}
