@@ -1,8 +1,9 @@
 //! Every kernel under every instruction set that this CPU has, against the naive loop.
 
+use super::dense::Extent;
 use super::isa::Isa;
 use super::*;
-use crate::prepare::ranges;
+use crate::stats::ranges;
 use crate::stats::random::seeded;
 use crate::testing::awkward_columns;
 use rand::RngExt;
