@@ -139,7 +139,9 @@ fn bootstrap_gives_frequencies_their_union_and_nogueiras_index() {
     assert_near(number(&stability["index"]), 1.0 - variance / 20.0 / (0.2 * 0.8), 1e-9);
     let union = sorted(strings(&stability["union"]));
     assert_eq!(union, sorted(shares.keys().cloned().collect()));
-    assert_eq!(data.select("rank -c anova -k 4 --bootstrap 20 --min-frequency 0").set(), union);
+    // `-k` holds for the gathered features too, and the most frequent come first.
+    let gathered = data.select("rank -c anova -k 4 --bootstrap 20 --min-frequency 0").selected();
+    assert_eq!(gathered, strings(&stability["union"])[..4]);
     data.select("rank -c anova -k 4 --bootstrap 20 --min-frequency 1").selects("s0 s1");
 }
 
