@@ -2,6 +2,7 @@
 
 use crate::criterion::CRITERIA;
 use crate::option::{Arity, Declaration, Options};
+use crate::table::missing;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
@@ -37,8 +38,7 @@ fn arg<S>(&Declaration { name, help, heading, form, arity, choices, .. }: &Decla
     match form.value_name {
         _ if name == "criterion" => one_of(arg, CRITERIA.iter().map(|spec| spec.name).collect()),
         _ if !choices.is_empty() => one_of(arg, choices.to_vec()),
-        "WORDS" => arg.value_delimiter(',').allow_hyphen_values(true),
-        "CLASS" => arg.allow_hyphen_values(true),
+        "WORDS" | "CLASS" => arg.allow_hyphen_values(true),
         "FILE" | "OLD.json" => arg.value_hint(ValueHint::FilePath),
         _ => arg,
     }
@@ -52,7 +52,10 @@ fn texts<'a>(matches: &'a ArgMatches, name: &str) -> impl Iterator<Item = &'a St
 pub fn read<S: Options>(matches: &ArgMatches) -> Result<S> {
     let mut options = S::default();
     for option in S::DECLARED {
-        texts(matches, option.name).try_for_each(|text| (option.set)(&mut options, text))?;
+        for text in texts(matches, option.name) {
+            let items = if option.form.value_name == "WORDS" { missing::items(text) } else { vec![text.clone()] };
+            items.iter().try_for_each(|item| (option.set)(&mut options, item))?;
+        }
     }
     options.check()?;
     Ok(options)

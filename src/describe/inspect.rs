@@ -51,7 +51,8 @@ pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<
         control.check()?;
         control.advance(1);
         let mut column = data.load(index)?;
-        if data.rows.len() < table.n_rows() {
+        // The counts are the file's: of all rows, and with the gaps that a ticked box has as a level.
+        if data.rows.len() < table.n_rows() || column.kind == Kind::Boolean {
             column.values = table.column(index, false)?.values;
         }
         let reason = data.exclusion(Feature::Column(index)).filter(|_| data.target_column != Some(index));

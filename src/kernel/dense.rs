@@ -82,10 +82,6 @@ impl Isa {
         })
     }
 
-    pub fn any_infinite(self, values: &[f64]) -> bool {
-        vectorised!(self, |_| values.iter().fold(false, |any, value| any | value.is_infinite()))
-    }
-
     /// The smallest value above `floor`, or infinity.
     pub fn next_above(self, values: &[f64], floor: f64) -> f64 {
         let step = move |least, value| lesser(least, if value > floor { value } else { f64::INFINITY });

@@ -10,6 +10,7 @@ mod text;
 mod wide;
 
 pub use count::{LANES, Lanes, PlaneBlock, PlaneSet};
+pub use dense::Extent;
 pub use distance::{Axis, AxisBlock, Near, nearly_sort, tie_limit, to_starts};
 pub use isa::simd;
 pub use text::{Cell, PADDING};

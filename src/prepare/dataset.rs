@@ -1,6 +1,6 @@
 //! A table whose columns have roles: the target, the candidates, and the one that splits the rows.
 
-use super::profile::Profile;
+use super::profile::{Profile, gaps_as_level};
 use super::roles::{self, Bundle, Feature, Override, Roles};
 use super::shuffle::Shuffle;
 use super::split::Split;
@@ -127,6 +127,7 @@ impl<'a> Dataset<'a> {
         );
         let in_use = gather(&column.values, &self.rows);
         let in_file = std::mem::replace(&mut column.values, in_use);
+        let column = gaps_as_level(column);
         self.profiles[index].get_or_init(|| {
             let name = if self.table.is_nameless(index) { "" } else { name };
             let mut profile = Profile::of(name, &column, &in_file, self.sorted_by_class);

@@ -24,12 +24,24 @@ pub struct Column {
     pub labels: Vec<String>,
     /// Dates that read as well with the day first as with the month first.
     pub ambiguous_dates: bool,
+    /// The numbers that were found to stand for no value, and are now missing cells.
+    pub sentinels: Vec<f64>,
+    /// The file says that this column only names its rows.
+    pub is_index: bool,
     pub warnings: Vec<Warning>,
 }
 
 impl Column {
     pub fn of(kind: Kind, values: Vec<f64>) -> Self {
         Self { kind, values, ..Self::default() }
+    }
+
+    /// Makes the cells that hold one of `markers` missing, and counts them.
+    pub fn blank(&mut self, markers: &[f64]) -> usize {
+        if markers.is_empty() {
+            return 0;
+        }
+        self.values.iter_mut().filter(|value| markers.contains(value)).map(|value| *value = f64::NAN).count()
     }
 
     /// The same cells with each distinct value as a label.

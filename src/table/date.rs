@@ -2,6 +2,7 @@
 
 use super::column::{Column, Kind};
 use chrono::{NaiveDate, NaiveTime, Timelike};
+use std::ops::Range;
 
 /// Two-digit years come first, since `%Y` would read 24 as the year 24.
 #[rustfmt::skip]
@@ -49,4 +50,25 @@ pub fn read_all(cells: &[&str]) -> Column {
     let ambiguous = matches!(readings.as_slice(), [best, next, ..] if fitted(best) == fitted(next) && best != next);
     let any_reading = |cell: usize| readings.iter().find_map(|reading| reading[cell]).unwrap_or(f64::NAN);
     Column { ambiguous_dates: ambiguous, ..Column::of(Kind::Date, (0..cells.len()).map(any_reading).collect()) }
+}
+
+/// Whether one of the usual ways to store a date as a number fits all of `values`: a spreadsheet or Julian day,
+/// 20240131 with or without a time, 202401, or a Unix time.
+pub fn may_be_dates(values: &[f64]) -> bool {
+    // These run from 1990 to 2040. A wider span would take in many amounts.
+    const SPREADSHEET_DAYS: Range<f64> = 32_874.0..51_136.0;
+    const JULIAN_DAYS: Range<f64> = 2_447_893.0..2_466_155.0;
+    const UNIX_SECONDS: Range<f64> = 6.3e8..2.2e9;
+    let all = |fits: &dyn Fn(f64) -> bool| values.iter().all(|&value| value.is_nan() || fits(value));
+    let is_year_month_day = |value: f64| {
+        let digits = value as u32;
+        let is_day = || NaiveDate::from_ymd_opt(digits as i32 / 10_000, digits / 100 % 100, digits % 100).is_some();
+        (1.8e7..2.2e7).contains(&value) && value.fract() == 0.0 && is_day()
+    };
+    all(&|value| SPREADSHEET_DAYS.contains(&value))
+        || all(&|value| JULIAN_DAYS.contains(&value))
+        || all(&is_year_month_day)
+        || all(&|value| is_year_month_day((value / 1e6).floor()))
+        || all(&|value| is_year_month_day(100.0 * value + 1.0))
+        || [1.0, 1e3, 1e6].iter().any(|per_second| all(&|value| UNIX_SECONDS.contains(&(value / per_second))))
 }

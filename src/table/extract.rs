@@ -254,14 +254,16 @@ fn copy_groups(
     control: &Control,
 ) -> Result<()> {
     let (fields, titles) = wanted.locate(&names::distinct(parts.names()).0)?;
-    let rules = Rules::new("", options, None, false);
+    let markers = super::missing::Declared::new(&options.missing, &parts.names())?;
+    let rules = |column| Rules { name: "", options, markers: markers.of(column), dialect: None, as_labels: false };
     let batch = |group: Option<RowGroup>| {
         control.check()?;
         let read = |column| {
             let Some(group) = group else { return Ok(Series::new_empty("".into(), parts.dtype(column))) };
             parts.read(column, group)
         };
-        let numbers = |column| anyhow::Ok(rules.finish(frame::typed(&read(column)?, &rules)?));
+        let numbers =
+            |column| anyhow::Ok(super::values::settle(frame::typed(&read(column)?, &rules(column))?, &rules(column)));
         let series = |(field, title): (&Field<usize>, &String)| match field {
             Field::Product { name, factors: [a, b], centres } => product(name, [numbers(*a)?, numbers(*b)?], centres),
             Field::Copy(column) => match parts.dtype(*column) {

@@ -1,7 +1,8 @@
 //! Turns polars series into typed columns.
 
 use super::column::{Column, Kind};
-use super::typing::{ABSENT, Rules, Spellings};
+use super::typing::Rules;
+use super::untyped::{ABSENT, Spellings};
 use anyhow::Result;
 use foldhash::HashMap;
 use polars::prelude::{DataType, Series, TimeUnit};

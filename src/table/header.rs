@@ -2,7 +2,7 @@
 
 use super::number::{self, Decimal};
 use super::records::Slab;
-use super::spelling::is_missing_marker;
+use super::spelling::{is_missing_code, is_missing_marker};
 use super::{date, options::ReadOptions};
 use crate::diagnostic::Warning;
 use anyhow::Result;
@@ -10,6 +10,10 @@ use std::ops::Range;
 
 /// How many fields of a record decide the layout, half from each end.
 pub const SAMPLED_FIELDS: usize = 64;
+/// Survey tools write three rows above the data, and data loggers four.
+const MOST_HEADER_ROWS: usize = 4;
+/// A column repeats its labels if it has this many rows for each, so that a new one is a surprise.
+const ROWS_PER_LABEL: usize = 8;
 
 /// A record that is not blank.
 pub struct Line {
@@ -64,7 +68,8 @@ fn is_value(cell: &str) -> bool {
 }
 
 fn is_word(cell: &str) -> bool {
-    !cell.is_empty() && !is_missing_marker(cell) && !is_value(cell)
+    let is_limit = [Decimal::Point, Decimal::Comma].iter().any(|&mark| number::read_limit(cell, mark).is_some());
+    !cell.is_empty() && !is_missing_marker(cell) && !is_missing_code(cell) && !is_limit && !is_value(cell)
 }
 
 /// What the rows below say about each column.
@@ -86,6 +91,16 @@ impl<'a> Body<'a> {
 
     fn count(&self, line: &Line, test: fn(&str) -> bool) -> usize {
         self.valued.iter().filter(|&&column| line.cells.get(column).is_some_and(|cell| test(cell))).count()
+    }
+
+    /// In how many columns of a few repeating labels `line` has a word that no row has.
+    fn n_new_labels(&self, line: &Line) -> usize {
+        let is_new = |&column: &usize| {
+            let below: foldhash::HashSet<&String> = self.rows.iter().map(|row| &row.cells[column]).collect();
+            let cell = &line.cells[column];
+            is_word(cell) && !below.contains(cell) && below.len() * ROWS_PER_LABEL <= self.rows.len()
+        };
+        (0..line.cells.len()).filter(|column| !self.valued.contains(column)).filter(is_new).count()
     }
 
     /// Whether `line` names these columns rather than being one more row of them.
@@ -112,7 +127,7 @@ impl<'a> Body<'a> {
     }
 
     /// Whether `line`, below the `first` row of names, holds units or further names.
-    fn is_second_header(&self, first: &Line, line: &Line) -> bool {
+    fn is_further_header(&self, first: &Line, line: &Line) -> bool {
         let fits = self.rows.first().is_some_and(|row| row.width == line.width) && line.width == first.width;
         if !fits || line.cells.iter().any(|cell| is_value(cell)) {
             return false;
@@ -125,7 +140,10 @@ impl<'a> Body<'a> {
             |(column, cell): (usize, &String)| is_word(cell) && self.rows.iter().any(|row| row.cells[column] == *cell);
         let mostly_words = 2 * words >= self.valued.len() && (words > 1 || bracketed);
         let is_data = line.cells.iter().enumerate().any(shares_a_label);
-        !self.valued.is_empty() && (fills_gaps || (words > 0 && !is_data && (mostly_words || only_over_values)))
+        // One or two rare labels can meet in a row of data. Three are a row of questions.
+        let is_foreign = words + self.n_new_labels(line) >= 3;
+        (fills_gaps && !self.valued.is_empty())
+            || (!is_data && (is_foreign || (words > 0 && (mostly_words || only_over_values))))
     }
 }
 
@@ -153,26 +171,19 @@ pub fn find(slab: &Slab, lines: &[Line], options: &ReadOptions) -> Result<Header
         );
         header.warnings.push(Warning::new("no-header", message));
     }
-    if has_names
-        && !options.header
-        && lines.get(top + 1).is_some_and(|second| body(top + 2).is_second_header(first, second))
-    {
-        let second = &lines[top + 1];
-        let repeats = |line: &Line| line.cells.windows(2).any(|pair| pair[0] == pair[1]);
-        let second_is_whole = second.filled() >= first.filled()
-            && second.gaps() == 0
-            && !repeats(second)
-            && (first.filled() < second.filled() || repeats(first));
-        for (name, lower) in header.names.iter_mut().zip(contents(second)) {
-            if !lower.is_empty() && (second_is_whole || name.is_empty()) {
-                *name = lower;
-            }
-        }
-        header.first_row += 1;
-        let message = format!(
-            "line {} is a second header row, and is not read as data; --header or --skip-rows settles it",
-            number(top + 1)
-        );
+    if has_names && !options.header {
+        let is_header = |&at: &usize| lines.get(at).is_some_and(|line| body(at + 1).is_further_header(first, line));
+        header.first_row += (top + 1..top + MOST_HEADER_ROWS).take_while(is_header).count();
+    }
+    if header.first_row > top + 1 {
+        take_lower_names(&mut header.names, first, &lines[top + 1], contents(&lines[top + 1]));
+        let (second, last) = (number(top + 1), number(header.first_row - 1));
+        let rows = if second == last {
+            format!("line {second} is a second header row, and is")
+        } else {
+            format!("lines {second} to {last} are further header rows, and are")
+        };
+        let message = format!("{rows} not read as data; --header or --skip-rows settles it");
         header.warnings.push(Warning::new("second-header", message));
     }
 
@@ -199,6 +210,20 @@ pub fn find(slab: &Slab, lines: &[Line], options: &ReadOptions) -> Result<Header
     }
     header.width = header.names.len()..widest;
     Ok(header)
+}
+
+/// Takes the `lower` names of the `second` row where the `first` has none, or only groups the columns.
+fn take_lower_names(names: &mut [Vec<u8>], first: &Line, second: &Line, lower: Vec<Vec<u8>>) {
+    let repeats = |line: &Line| line.cells.windows(2).any(|pair| pair[0] == pair[1]);
+    let second_is_whole = second.filled() >= first.filled()
+        && second.gaps() == 0
+        && !repeats(second)
+        && (first.filled() < second.filled() || repeats(first));
+    for (name, lower) in names.iter_mut().zip(lower) {
+        if !lower.is_empty() && (second_is_whole || name.is_empty()) {
+            *name = lower;
+        }
+    }
 }
 
 /// The first line that is not a title, a comment or an export's details.

@@ -8,6 +8,7 @@ mod extract;
 mod frame;
 mod header;
 mod input;
+pub mod missing;
 pub mod names;
 mod number;
 mod open;
@@ -15,11 +16,14 @@ mod options;
 mod packed;
 mod parquet;
 mod records;
+mod sentinel;
 mod spelling;
 #[cfg(test)]
 mod tests;
 mod totals;
 mod typing;
+mod untyped;
+mod values;
 
 pub use column::{Column, Kind};
 pub use dialect::Dialect;

@@ -17,7 +17,7 @@ impl Decimal {
 
     /// The mark that more of `cells` can only be read with. `1,234` fits both, and so counts for neither.
     pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        let fits = |cell, mark| i64::from(read(cell, mark).is_some());
+        let fits = |cell, mark| i64::from(read(cell, mark).or_else(|| read_limit(cell, mark)).is_some());
         let lead: i64 = cells.into_iter().map(|cell| fits(cell, Self::Point) - fits(cell, Self::Comma)).sum();
         (lead != 0).then_some(if lead > 0 { Self::Point } else { Self::Comma })
     }
@@ -30,7 +30,13 @@ pub fn is_ambiguous(cell: &str) -> bool {
 
 /// A double cannot tell whole numbers of over 15 digits apart, and they are keys, not amounts.
 pub fn is_long_key(cell: &[u8]) -> bool {
-    cell.len() > f64::DIGITS as usize && cell.iter().all(u8::is_ascii_digit)
+    let digits = cell.strip_prefix(b"-").unwrap_or(cell);
+    digits.len() > f64::DIGITS as usize && digits.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether `cell` starts like `007`, whose zeros a number would lose.
+pub fn is_padded(cell: &[u8]) -> bool {
+    matches!(cell, [b'0', b'0'..=b'9', ..])
 }
 
 fn is_currency(symbol: char) -> bool {
@@ -39,6 +45,13 @@ fn is_currency(symbol: char) -> bool {
 
 /// The value of `cell`, with `%` as hundredths.
 pub fn read(cell: &str, decimal: Decimal) -> Option<f64> {
+    // Most cells are plain, and need none of what follows.
+    if decimal == Decimal::Point
+        && let Ok(value) = fast_float2::parse::<f64, _>(cell)
+        && value.is_finite()
+    {
+        return Some(value + 0.0);
+    }
     let mut rest = cell;
     let (mut negatives, mut divisor) = (0, 1.0);
     loop {
@@ -84,6 +97,20 @@ fn unsigned(text: &str, mark: char) -> Option<f64> {
         return None;
     }
     fast_float2::parse(groups.concat() + &rest.replace(mark, ".")).ok()
+}
+
+/// The value of a measurement past an instrument's limit, such as `<0.5` or `>100`.
+///
+/// It lies half of the last digit beyond the limit (0.45 and 100.5), so it keeps its order and is no outlier.
+pub fn read_limit(cell: &str, decimal: Decimal) -> Option<f64> {
+    if let Some(limit) = ["<=", ">=", "≤", "≥"].iter().find_map(|sign| cell.strip_prefix(sign)) {
+        return read(limit.trim_start(), decimal);
+    }
+    let spelled = cell.strip_prefix(['<', '>'])?.trim_start();
+    let limit = read(spelled, decimal)?;
+    let digits: String = spelled.split(['e', 'E']).next()?.chars().filter(char::is_ascii_digit).collect();
+    let last_digit = if limit == 0.0 { 1.0 } else { limit.abs() / digits.parse::<f64>().ok()? };
+    Some(if cell.starts_with('<') { limit - last_digit / 2.0 } else { limit + last_digit / 2.0 })
 }
 
 /// Splits `12.5 kg` into its number and its unit.

@@ -3,9 +3,11 @@
 use super::column::{Column, Kind};
 use super::dialect::Dialect;
 use super::input::{self, Input, Text};
+use super::missing::Declared;
 use super::options::ReadOptions;
 use super::packed::PackedText;
-use super::{delimited, frame, names, parquet, typing};
+use super::typing::Rules;
+use super::{delimited, frame, names, parquet, values};
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result};
@@ -26,6 +28,7 @@ pub struct Table {
     dialect: Option<Dialect>,
     warnings: Vec<Warning>,
     options: ReadOptions,
+    missing: Declared,
     source: Source,
 }
 
@@ -38,7 +41,7 @@ impl Table {
                 let parts = parquet::Parts::open(parts)?;
                 // A few bytes can stand for any number of rows. A column is held as read and as numbers.
                 control.reserve(16.0 * parts.n_rows as f64, "one column of this table", "take a sample of its rows")?;
-                Ok(Self::new(parts.names(), parts.n_rows, options, Source::Parquet(parts)))
+                Self::new(parts.names(), parts.n_rows, Source::Parquet(parts)).read_with(options)
             }
         });
         table.with_context(|| input::describe(path))
@@ -46,18 +49,30 @@ impl Table {
 
     pub(super) fn from_text(text: Text, options: &ReadOptions, control: &Control) -> Result<Self> {
         let delimited::Loaded { names, dialect, warnings, cells } = delimited::read(text, options, control)?;
-        let table = Self::new(names, cells.n_rows, options, Source::Text(cells));
+        let table = Self::new(names, cells.n_rows, Source::Text(cells)).read_with(options)?;
         Ok(Self { dialect: Some(dialect), warnings: [table.warnings, warnings].concat(), ..table })
     }
 
     pub fn from_frame(frame: DataFrame) -> Self {
         let names = frame.get_column_names().into_iter().map(ToString::to_string).collect();
-        Self::new(names, frame.height(), &ReadOptions::default(), Source::Frame(frame))
+        Self::new(names, frame.height(), Source::Frame(frame))
     }
 
-    fn new(names: Vec<String>, n_rows: usize, options: &ReadOptions, source: Source) -> Self {
+    fn new(names: Vec<String>, n_rows: usize, source: Source) -> Self {
         let (names, warnings) = names::distinct(names);
-        Self { names, n_rows, dialect: None, warnings, options: options.clone(), source }
+        Self {
+            names,
+            n_rows,
+            dialect: None,
+            warnings,
+            options: ReadOptions::default(),
+            missing: Declared::default(),
+            source,
+        }
+    }
+
+    fn read_with(self, options: &ReadOptions) -> Result<Self> {
+        Ok(Self { missing: Declared::new(&options.missing, &self.names)?, options: options.clone(), ..self })
     }
 
     pub fn names(&self) -> &[String] {
@@ -69,9 +84,17 @@ impl Table {
         index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
     }
 
-    /// The column to predict where none is named.
+    /// Whether pandas wrote this column for its index. The name outlives the note where another tool copies the file.
+    fn is_index(&self, column: usize) -> bool {
+        let is_noted = matches!(&self.source, Source::Parquet(parts) if parts.is_index(column));
+        is_noted || self.names[column].starts_with("__index_level_")
+    }
+
+    /// The column to predict where none is named: the last, but for an index and a folder's keys, which writers put last.
     pub fn default_target(&self) -> usize {
-        self.names.len() - 1
+        let is_key = |column| matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column));
+        let last = self.names.len() - 1;
+        (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column)).unwrap_or(last)
     }
 
     pub fn n_rows(&self) -> usize {
@@ -97,7 +120,13 @@ impl Table {
 
     /// With `as_labels`, cells that are not all numbers are categories, whatever else they look like.
     pub fn column(&self, index: usize, as_labels: bool) -> Result<Column> {
-        let rules = typing::Rules::new(&self.names[index], &self.options, self.dialect.as_ref(), as_labels);
+        let rules = Rules {
+            name: &self.names[index],
+            options: &self.options,
+            markers: self.missing.of(index),
+            dialect: self.dialect.as_ref(),
+            as_labels,
+        };
         let name = || format!("column {}", quoted(&self.names[index]));
         let column = match &self.source {
             Source::Text(cells) => Ok(cells.column(index, &rules)),
@@ -109,7 +138,9 @@ impl Table {
                 let warnings = vec![Warning::new("unreadable", format!("{} is left out: {error}", name()))];
                 Ok(Column { warnings, ..Column::of(Kind::Nested, vec![f64::NAN; self.n_rows]) })
             }
-            column => Ok(rules.finish(column.with_context(name)?)),
+            column => {
+                Ok(Column { is_index: self.is_index(index), ..values::settle(column.with_context(name)?, &rules) })
+            }
         }
     }
 }

@@ -20,8 +20,10 @@ declare! {
         skip_rows: Option<usize> = count(0, ANY);
         /// The decimal mark: . or ,
         decimal: Option<Decimal> = text("MARK");
-        /// Further spellings of a missing cell, such as -999,unknown
+        /// Further spellings of a missing cell, such as -999,unknown; COL=WORDS for one column
         missing: Vec<String> = text("WORDS");
+        /// Read a far code such as -999 as a number, not as a missing cell
+        keep_sentinels: bool = FLAG;
         /// Such as utf-8, utf-16le or windows-1252
         encoding: Option<String> = text("NAME");
         /// Labels that differ only in letter case are one label

@@ -3,7 +3,8 @@
 use super::column::{Column, Kind};
 use super::number;
 use super::records::Slab;
-use super::typing::{ABSENT, Rules, Spellings};
+use super::typing::Rules;
+use super::untyped::{ABSENT, Spellings};
 use crate::kernel::{Cell, simd};
 use anyhow::Result;
 use encoding_rs::Encoding;
@@ -102,7 +103,7 @@ enum Content {
 fn classify(text: &[u8], point: u8) -> Content {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let starts_as_number = digits.first().is_some_and(|&first| first.is_ascii_digit() || first == point);
-    if !starts_as_number || matches!(digits, [b'0', b'0'..=b'9', ..]) {
+    if !starts_as_number || number::is_padded(digits) {
         return Content::Word;
     }
     let mark = digits.iter().position(|&byte| byte == point);

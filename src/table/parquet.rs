@@ -6,7 +6,7 @@ use super::input::Part;
 use super::typing::Rules;
 use crate::diagnostic::quoted;
 use anyhow::{Result, anyhow, ensure};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use polars::io::parquet::read::_internal::to_deserializer;
 use polars::prelude::{
     ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series,
@@ -28,6 +28,8 @@ struct OpenFile {
 pub struct Parts {
     files: Vec<OpenFile>,
     columns: IndexMap<String, DataType, foldhash::fast::RandomState>,
+    /// The columns that pandas wrote for its index.
+    index: Vec<String>,
     pub n_rows: usize,
 }
 
@@ -93,6 +95,17 @@ impl OpenFile {
             ensure!(grouped == Some(metadata.num_rows), "its row counts disagree");
             Ok(Self { part, length, metadata, schema })
         })
+    }
+
+    /// pandas names its index in a note. An index that is a plain range has no column, and is noted as an object.
+    fn pandas_index(&self) -> Vec<String> {
+        #[derive(serde::Deserialize)]
+        struct Note {
+            index_columns: Vec<serde_json::Value>,
+        }
+        let note = self.metadata.key_value_metadata().iter().flatten().find(|note| note.key == "pandas");
+        let note = note.and_then(|note| serde_json::from_str::<Note>(note.value.as_ref()?).ok());
+        note.iter().flat_map(|note| &note.index_columns).filter_map(|name| Some(name.as_str()?.to_owned())).collect()
     }
 
     fn read(&self, name: &str, group: usize, dtype: &DataType) -> Result<Series> {
@@ -166,11 +179,24 @@ impl Parts {
         }
         let n_rows = files.iter().fold(0usize, |total, file| total.saturating_add(file.metadata.num_rows));
         ensure!(n_rows < u32::MAX as usize, "there are more than the limit of {} rows", u32::MAX);
-        Ok(Self { files, columns, n_rows })
+        let index = files.iter().flat_map(OpenFile::pandas_index).collect::<IndexSet<_>>().into_iter().collect();
+        Ok(Self { files, columns, index, n_rows })
     }
 
     pub fn names(&self) -> Vec<String> {
         self.columns.keys().cloned().collect()
+    }
+
+    fn name(&self, column: usize) -> &String {
+        self.columns.get_index(column).expect("a column of this table").0
+    }
+
+    pub fn is_index(&self, column: usize) -> bool {
+        self.index.contains(self.name(column))
+    }
+
+    pub fn is_partition_key(&self, column: usize) -> bool {
+        self.files.iter().flat_map(|file| &file.part.keys).any(|(key, _)| key == self.name(column))
     }
 
     pub fn dtype(&self, column: usize) -> &DataType {
@@ -183,8 +209,7 @@ impl Parts {
     }
 
     pub fn read(&self, column: usize, RowGroup { file, group }: RowGroup) -> Result<Series> {
-        let (name, dtype) = self.columns.get_index(column).expect("a column of this table");
-        self.files[file].read(name, group, dtype)
+        self.files[file].read(self.name(column), group, self.dtype(column))
     }
 
     pub fn column(&self, index: usize, rules: &Rules) -> Result<Column> {

@@ -20,3 +20,8 @@ pub fn tidy(cell: &str) -> Cow<'_, str> {
     let cell = cell.trim_matches(|symbol: char| symbol.is_whitespace() || symbol == '\0');
     if cell.is_ascii() { cell.into() } else { cell.nfkc().collect::<String>().into() }
 }
+
+/// Stata and SAS write the reasons for a missing value as `.a` to `.z`.
+pub fn is_missing_code(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'.', letter] if letter.is_ascii_alphabetic())
+}

@@ -1,7 +1,7 @@
 //! How cells get their types and values.
 
 use crate::common::Workdir;
-use crate::tables::{inspect, table, warning};
+use crate::tables::{each, inspect, run, table, warning};
 use fsel::table::{Column, Kind};
 use fsel::{Control, ReadOptions, Table};
 
@@ -119,4 +119,57 @@ fn an_ambiguity_names_the_option_that_settles_it() {
 fn declared_numbers_are_missing() {
     let found = inspect("a,y\n-200,0\n2,1\n-200.0,0\n3,1\n", "--missing -200");
     assert_eq!((&found["columns"][0]["missing"], &found["columns"][0]["distinct"]), (&2.into(), &2.into()));
+}
+
+#[test]
+fn a_sentinel_is_missing_in_a_feature_and_in_the_target() {
+    let coded = |row: usize, code: &str| if row % 10 == 3 { code.to_owned() } else { format!("{}.5", row % 23) };
+    let content = table("a,y", 100, |row| format!("{},{}", coded(row, "-9999"), coded(row + 1, "999")));
+    let found = inspect(&content, "");
+    assert_eq!(each(&found["columns"], "missing"), "10,10");
+    assert_eq!(each(&found["warnings"], "kind"), "sentinel,sentinel");
+    assert!(warning(&found, "sentinel").unwrap().contains("`999` in 10 cells"), "{found}");
+    assert_eq!(each(&inspect(&content, "--keep-sentinels")["columns"], "missing"), "0,0");
+}
+
+#[test]
+fn detection_limits_are_numbers_just_beyond_the_limit() {
+    let limited = column(&["<0.5", "0.5", "7", "> 100", "≤2", "<0.5"]);
+    assert_eq!(limited.values, [0.45, 0.5, 7.0, 100.5, 2.0, 0.45]);
+    assert_eq!(limited.warnings[0].kind, "detection-limit");
+    assert_eq!(column(&["<1 mg/L", "3 mg/L"]).values, [0.5, 3.0]);
+    assert_eq!(column(&["<=50", ">50", ">50"]).labels, ["<=50", ">50"]);
+    assert_eq!(column(&["<5", "5-10", "5-10", "11", ">11"]).kind, Kind::Text);
+}
+
+#[test]
+fn statas_codes_are_missing_but_extensions_are_labels() {
+    let coded = column(&[".a", "1", ".b", "2", ".a"]);
+    assert_eq!(format!("{:?}", coded.values), "[NaN, 1.0, NaN, 2.0, NaN]");
+    assert!(coded.warnings[0].message.contains("`.a`, `.b` in 3 cells"), "{:?}", coded.warnings);
+    assert_eq!(column(&[".c", ".h", ".rs"]).labels, [".c", ".h", ".rs"]);
+    let content = table("a,y", 60, |row| format!("{},{}", row % 7, ["1", "2", ".a"][row % 3]));
+    let result = run(&Workdir::with_file("t.csv", content), "rank t.csv --task regression").json();
+    assert_eq!(result["input"]["rows_without_target"], 20);
+}
+
+#[test]
+fn codes_with_leading_zeros_are_labels() {
+    assert_eq!(column(&["02134", "10001", "NA", "94110"]).labels, ["02134", "10001", "94110"]);
+    assert_eq!(column(&numbers_then("007")).values[199], 7.0);
+    assert_eq!(column(&["01.5", "12.0"]).values, [1.5, 12.0]);
+}
+
+#[test]
+fn markers_may_be_declared_for_some_columns() {
+    let content = "q1,q2,age,y\n0,0,0,0\n8,8,8,1\n1,1,1,0\n2,2,2,1\n";
+    for (options, missing) in [
+        ("--missing age=0,8", "0,0,2,0"),
+        ("--missing q?=8 --missing 2", "2,2,1,0"),
+        ("--missing q1,age=8,q2=1,2", "1,2,1,0"),
+        ("--missing <=5,8", "1,1,1,0"),
+    ] {
+        assert_eq!(each(&inspect(content, options)["columns"], "missing"), missing, "{options}");
+    }
+    run(&Workdir::with_file("t.csv", content), "inspect t.csv --missing agee=0").exits(2).says("the nearest is `age`");
 }

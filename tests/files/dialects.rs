@@ -114,6 +114,21 @@ fn rows_of_units_and_of_totals_are_left_out_and_said() {
 }
 
 #[test]
+fn the_header_rows_of_a_survey_export_are_left_out_and_said() {
+    let above = "How large?,How many?,Where?,Which?\n{q: 1},{q: 2},{q: 3},{q: 4}\n";
+    let survey = clean().replacen('\n', &format!("\n{above}"), 1);
+    assert!(warning(&inspect(&survey, ""), "second-header").unwrap().starts_with("lines 2 to 3"));
+    read_as_clean([survey]);
+    let answers = |row: usize| [row, row / 2, row / 3, row / 5].map(|at| ["agree", "disagree"][at % 2]).join(",");
+    assert_eq!(inspect(table(&format!("q1,q2,q3,q4\n{}", above.trim_end()), 60, answers), "")["rows"], 60);
+}
+
+#[test]
+fn a_first_row_of_limits_or_codes_for_missing_is_data() {
+    assert_eq!(inspect("a,b\n<0.5,<2\n.a,.b\n1,3\n4,4\n2,5\n", "")["rows"], 5);
+}
+
+#[test]
 fn a_first_row_of_words_for_missing_is_data() {
     assert_eq!(inspect("a,b,c\nunknown,unknown,x\n1,2,y\n3,4,x\n4,4,y\n", "")["rows"], 4);
 }

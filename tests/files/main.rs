@@ -13,5 +13,6 @@ mod parquet;
 mod pipeline;
 mod published;
 mod report;
+mod roles;
 mod tables;
 mod usage;

@@ -43,8 +43,10 @@ fn constant_columns_are_excluded_under_every_criterion() {
             .save();
         for_each(criteria().into_iter().map(|criterion| (criterion, rows)), |(criterion, _)| {
             let result = data.select(&format!("rank -c {criterion}"));
-            result.selects("x");
-            assert!(["sevens", "tenths", "gaps"].iter().all(|name| result.exclusion(name) == Some("constant")));
+            let mut selected = result.selected();
+            selected.sort();
+            assert_eq!(selected, ["gaps", "x"], "one value and gaps is no constant");
+            assert!(["sevens", "tenths"].iter().all(|name| result.exclusion(name) == Some("constant")));
         });
     }
 }
