@@ -242,6 +242,9 @@ pub struct Product {
     pub name: String,
     pub factors: [String; 2],
     pub centres: [f64; 2],
+    /// For each factor, the numbers that stood for a missing cell, such as -999.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sentinels: Option<[Vec<f64>; 2]>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

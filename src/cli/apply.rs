@@ -7,10 +7,9 @@ use crate::diagnostic::refuse;
 use crate::option::{Scope, declare, text};
 use crate::settings::COLUMNS;
 use crate::settings::files::{expand, read_result};
-use crate::table::{Extract, Field, Format, ReadOptions, extract};
+use crate::table::{Extract, Format, ReadOptions, extract};
 use anyhow::{Result, ensure};
 use clap::{ArgMatches, Command};
-use serde::Deserialize;
 use std::io::Write;
 
 const MOST_WARNINGS: usize = 10;
@@ -62,28 +61,14 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         result_path.display(),
         result.stop.reason
     );
-    let field = |name: &String| match result.products.iter().find(|product| product.name == *name) {
-        Some(product) => {
-            Field::Product { name: name.clone(), factors: product.factors.clone(), centres: product.centres }
-        }
-        None => Field::Copy(name.clone()),
-    };
     let also = options::read::<Also>(matches)?.also;
     let not_files: Vec<String> = also
         .iter()
         .filter(|item| item.strip_prefix('@').is_none_or(|file| !std::path::Path::new(file).exists()))
         .cloned()
         .collect();
-    let wanted = Extract {
-        fields: result.selected.iter().map(field).collect(),
-        target: result.target.clone(),
-        also: expand(&also, &not_files)?,
-    };
-    // A product must take the same cells for missing as it did when it was chosen.
-    let mut read: ReadOptions = options::read(matches)?;
-    read.missing.extend(
-        result.settings.get("missing").and_then(|words| Vec::<String>::deserialize(words).ok()).unwrap_or_default(),
-    );
+    let wanted = Extract { target: result.target.clone(), also: expand(&also, &not_files)?, ..result.extract() };
+    let read: ReadOptions = options::read(matches)?;
 
     if matches!(output, Output::Stdout) {
         session.clear_bar();

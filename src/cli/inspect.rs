@@ -29,7 +29,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     let path = options::path_of(matches, "table").expect("TABLE is required");
     let (output, session) =
         (Output::check(options::path_of(matches, "output"), &options::inputs(matches))?, Session::start(matches)?);
-    let table = Table::open(path, &options::read(matches)?, &session.control)?;
+    let table = Table::open(path, &options::reading(matches)?, &session.control)?;
     let found = inspect(&table, &options::read(matches)?, &session.control)?;
     session.clear_bar();
     output.write(&render::json_of(&found))?;

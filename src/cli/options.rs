@@ -2,7 +2,7 @@
 
 use crate::criterion::CRITERIA;
 use crate::option::{Arity, Declaration, Options};
-use crate::table::missing;
+use crate::table::{ReadOptions, missing};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
@@ -59,6 +59,14 @@ pub fn read<S: Options>(matches: &ArgMatches) -> Result<S> {
     }
     options.check()?;
     Ok(options)
+}
+
+/// The reading options, and the columns that the other options name.
+pub fn reading(matches: &ArgMatches) -> Result<ReadOptions> {
+    let options = ["target", "group", "time", "fold_column", "keep", "exclude", "only", "categorical"];
+    let lists = options.into_iter().flat_map(|name| texts(matches, name));
+    let known_names = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
+    Ok(ReadOptions { known_names, ..read(matches)? })
 }
 
 fn path(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {

@@ -153,10 +153,12 @@ fn products(view: &View, selected: &[Feature]) -> Result<Vec<Product>> {
     let mut products = Vec::new();
     for &feature in selected {
         let Feature::Product(a, b) = feature else { continue };
+        let sentinels = [view.data.load(a)?.sentinels, view.data.load(b)?.sentinels];
         products.push(Product {
             name: view.data.name(feature),
             factors: [a, b].map(|column| view.data.table.names()[column].clone()),
             centres: product::fit([&view.column(a)?.values, &view.column(b)?.values]),
+            sentinels: sentinels.iter().any(|found| !found.is_empty()).then_some(sentinels),
         });
     }
     Ok(products)

@@ -3,8 +3,8 @@
 use super::dense::Extent;
 use super::isa::Isa;
 use super::*;
-use crate::stats::ranges;
 use crate::stats::random::seeded;
+use crate::stats::ranges;
 use crate::testing::awkward_columns;
 use rand::RngExt;
 

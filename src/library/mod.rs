@@ -8,16 +8,13 @@ pub use error::Error;
 
 use crate::control::Control;
 use crate::describe::inspect::{self, Inspection};
-use crate::diagnostic::quoted;
 use crate::option::Options;
 use crate::plan::Plan;
-use crate::result::Selection;
+use crate::result::{Product, Selection};
 use crate::settings::{Settings, files};
-use crate::stats::product;
-use crate::table::names::Lookup;
-use crate::table::{Kind, ReadOptions, Table};
-use anyhow::{Context, ensure};
-use polars::prelude::{Column, DataFrame, Series};
+use crate::table::{Extract, Field, ReadOptions, Table};
+use anyhow::Context;
+use polars::prelude::{DataFrame, Series};
 use std::path::Path;
 
 /// Selects columns of `table`.
@@ -69,24 +66,24 @@ impl Selection {
 
     /// The selected columns of any frame that has them, in the order of `selected`, with products rebuilt.
     pub fn transform(&self, frame: &DataFrame) -> Result<DataFrame, Error> {
-        let table = Table::from_frame(frame.clone());
-        let lookup = Lookup::new(table.names());
-        let find = |name: &str| lookup.get(name).with_context(|| lookup.explain_miss(name));
-        let column = |name: &String| {
-            let Some(product) = self.products.iter().find(|product| product.name == *name) else {
-                return Ok(frame.columns()[find(name)?].clone());
-            };
-            let [a, b] =
-                [table.column(find(&product.factors[0])?, false)?, table.column(find(&product.factors[1])?, false)?];
-            ensure!(
-                a.kind == Kind::Number && b.kind == Kind::Number,
-                "a factor of {} does not hold numbers",
-                quoted(name)
-            );
-            let values = product::apply([&a.values, &b.values], product.centres).into_iter();
-            Ok(Column::new(name.into(), values.map(|value| (!value.is_nan()).then_some(value)).collect::<Vec<_>>()))
+        Ok(self.extract().of_frame(frame)?)
+    }
+
+    /// The selected columns, and what it takes to read them as they were read when they were chosen.
+    pub(crate) fn extract(&self) -> Extract {
+        let field = |name: &String| match self.products.iter().find(|product| product.name == *name).cloned() {
+            Some(Product { name, factors, centres, sentinels }) => {
+                Field::Product { name, factors, centres, sentinels: sentinels.unwrap_or_default() }
+            }
+            None => Field::Copy(name.clone()),
         };
-        let columns = self.selected.iter().map(column).collect::<anyhow::Result<_>>()?;
-        Ok(DataFrame::new(frame.height(), columns).map_err(anyhow::Error::from)?)
+        let setting = |name: &str| self.settings.get(name).cloned().unwrap_or_default();
+        Extract {
+            fields: self.selected.iter().map(field).collect(),
+            target: None,
+            also: Vec::new(),
+            missing: serde_json::from_value(setting("missing")).unwrap_or_default(),
+            decimal: serde_json::from_value(setting("decimal")).ok(),
+        }
     }
 }

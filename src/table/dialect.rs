@@ -2,7 +2,7 @@
 
 use super::header::{self, Header, Line, SAMPLED_FIELDS};
 use super::input::Stream;
-use super::number::{self, Decimal};
+use super::number::{self, Decimal, DecimalHints};
 use super::options::ReadOptions;
 use super::records::{MAX_RECORD, Slab, Slabs, Syntax};
 use crate::diagnostic::{Warning, quoted, refuse};
@@ -31,7 +31,18 @@ pub struct Dialect {
     pub skipped_lines: usize,
 }
 
+/// What the options and the `dialect` of a text say about the decimal mark.
+pub fn decimal_hints(dialect: Option<&Dialect>, options: &ReadOptions) -> DecimalHints {
+    let (usual, likely) = (dialect.and_then(|dialect| dialect.decimal), dialect.map(Dialect::likely_decimal));
+    DecimalHints { given: options.decimal, usual, likely: likely.unwrap_or(Decimal::Point) }
+}
+
 impl Dialect {
+    /// The decimal mark of the cells that are read as plain numbers at once.
+    pub(super) fn point(&self) -> u8 {
+        self.decimal.unwrap_or(Decimal::Point).mark()
+    }
+
     /// Semicolons are what spreadsheets use where the comma is taken for decimals.
     pub fn likely_decimal(&self) -> Decimal {
         self.decimal.unwrap_or(if self.delimiter == ';' { Decimal::Comma } else { Decimal::Point })
@@ -49,6 +60,7 @@ pub struct Opened {
     pub row_bytes: usize,
     /// That of the slabs' text, where the start of the file settles it.
     pub encoding: Option<&'static Encoding>,
+    pub may_have_totals: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -111,8 +123,11 @@ pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
         );
         warnings.push(Warning::new("ambiguous-decimal", message));
     }
-    let line =
-        lines.get(first_row).map_or(slab.lines[lines[first_row.max(1) - 1].record] + 1, |line| slab.lines[line.record]);
+    // The rows start right below the header, since the first ones may be empty.
+    let has_header = first_row > top;
+    let first_record = if has_header { lines[first_row - 1].record + 1 } else { lines[top].record };
+    let below_sample = || skipped + 1 + memchr::memchr_iter(newline, &slab.text).count();
+    let line = slab.lines.get(first_record).copied().unwrap_or_else(below_sample);
     // The head may end inside a character, which is no sign of another encoding.
     let is_legacy =
         known_encoding.is_none() && std::str::from_utf8(&head).is_err_and(|error| error.error_len().is_some());
@@ -123,14 +138,23 @@ pub fn open(mut stream: Stream, options: &ReadOptions) -> Result<Opened> {
         delimiter: char::from(syntax.delimiter),
         decimal,
         encoding: known_encoding.or(guessed).unwrap_or(UTF_8).name(),
-        header: first_row > top,
+        header: has_header,
         skipped_lines: slab.lines[lines[top].record] - 1,
     };
     let row_bytes = slab.span(slab.fields(lines[lines.len() - 1].record)).len() + 1;
     head.drain(..after_lines(&head, newline, line - 1));
     let slabs = Slabs::new(Box::new(Cursor::new(head).chain(stream)), syntax, line);
     let encoding = known_encoding.map(|_| UTF_8).or(guessed);
-    Ok(Opened { dialect, names, width, slabs, row_bytes, encoding, warnings })
+    Ok(Opened {
+        dialect,
+        names,
+        width,
+        slabs,
+        row_bytes,
+        encoding,
+        may_have_totals: has_header && !options.keep_totals,
+        warnings,
+    })
 }
 
 /// Enough of the stream to judge it by, ending with a line end if it is all of it; and its line end.

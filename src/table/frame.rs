@@ -1,35 +1,56 @@
 //! Turns polars series into typed columns.
 
 use super::column::{Column, Kind};
+use super::missing::Markers;
+use super::number;
+use super::schema::{self, ticks_per_second};
 use super::typing::Rules;
 use super::untyped::{ABSENT, Spellings};
 use anyhow::Result;
 use foldhash::HashMap;
-use polars::prelude::{DataType, Series, TimeUnit};
+use polars::prelude::{DataType, NamedFrom, Series, StringChunked};
 
 pub fn typed(series: &Series, rules: &Rules) -> Result<Column> {
-    let per_second = |unit: &TimeUnit| match unit {
-        TimeUnit::Nanoseconds => 1e9,
-        TimeUnit::Microseconds => 1e6,
-        TimeUnit::Milliseconds => 1e3,
-    };
-    let in_seconds = |kind: Kind, per_second: f64| -> Result<Column> {
-        Ok(Column::of(kind, numbers(&series.to_physical_repr())?.into_iter().map(|ticks| ticks / per_second).collect()))
-    };
     match series.dtype() {
         DataType::Boolean => {
             Ok(Column { labels: vec!["false".into(), "true".into()], ..Column::of(Kind::Boolean, numbers(series)?) })
         }
-        DataType::Date => in_seconds(Kind::Date, 1.0 / 86_400.0),
-        DataType::Datetime(unit, _) => in_seconds(Kind::Date, per_second(unit)),
-        DataType::Duration(unit) => in_seconds(Kind::Number, per_second(unit)),
-        DataType::Time => in_seconds(Kind::Number, 1e9),
-        DataType::String | DataType::Binary | DataType::Categorical(..) | DataType::Enum(..) => words(series, rules),
-        // A double cannot tell such long whole numbers apart.
-        dtype if dtype.is_integer() && series.min::<f64>()?.is_some_and(|least| least >= 1e15) => words(series, rules),
-        dtype if dtype.is_numeric() || dtype.is_null() => Ok(Column::of(Kind::Number, numbers(series)?)),
-        _ => Ok(Column::of(Kind::Nested, vec![f64::NAN; series.len()])),
+        DataType::Date => Ok(Column::of(Kind::Date, seconds(series, 1.0 / 86_400.0)?)),
+        DataType::Datetime(unit, _) => Ok(Column::of(Kind::Date, seconds(series, ticks_per_second(*unit) as f64)?)),
+        dtype if is_text(dtype) => words(series, rules),
+        dtype => {
+            let Some(values) = amounts(series, rules.markers)? else {
+                return Ok(Column::of(Kind::Nested, vec![f64::NAN; series.len()]));
+            };
+            let is_whole = dtype.is_integer() || matches!(dtype, DataType::Decimal(_, 0));
+            let is_long = is_whole && values.iter().fold(false, |any, value| any | (value.abs() >= number::LONG));
+            if is_long { words(series, rules) } else { Ok(Column::of(Kind::Number, values)) }
+        }
     }
+}
+
+pub fn is_text(dtype: &DataType) -> bool {
+    matches!(dtype, DataType::String | DataType::Binary | DataType::Categorical(..) | DataType::Enum(..))
+}
+
+/// The values of a column whose type is one of numbers or lengths of time.
+pub fn amounts(series: &Series, markers: &Markers) -> Result<Option<Vec<f64>>> {
+    Ok(Some(match series.dtype() {
+        DataType::Duration(unit) => seconds(series, ticks_per_second(*unit) as f64)?,
+        DataType::Time => seconds(series, 1e9)?,
+        // A narrow float holds -999.9 only roughly, so a marker is rounded in the same way.
+        narrow @ (DataType::Float16 | DataType::Float32) if !markers.numbers.is_empty() => {
+            let mut column = Column::of(Kind::Number, numbers(series)?);
+            column.blank(&numbers(&Series::new("".into(), &markers.numbers).cast(narrow)?)?);
+            column.values
+        }
+        dtype if dtype.is_numeric() || dtype.is_null() => numbers(series)?,
+        _ => return Ok(None),
+    }))
+}
+
+fn seconds(series: &Series, ticks_per_second: f64) -> Result<Vec<f64>> {
+    Ok(numbers(&series.to_physical_repr())?.into_iter().map(|ticks| ticks / ticks_per_second).collect())
 }
 
 fn numbers(series: &Series) -> Result<Vec<f64>> {
@@ -47,16 +68,17 @@ fn numbers(series: &Series) -> Result<Vec<f64>> {
 }
 
 fn words(series: &Series, rules: &Rules) -> Result<Column> {
-    let bytes = if series.dtype().is_binary() {
-        series.clone()
-    } else {
-        series.cast(&DataType::String)?.cast(&DataType::Binary)?
-    };
+    let bytes = schema::cast(series, &DataType::Binary)?;
     let (mut column, mut known) = (Spellings::default(), HashMap::default());
     for cell in bytes.binary()?.iter() {
         column.rows.push(cell.map_or(ABSENT, |cell| {
             *known.entry(cell).or_insert_with(|| {
-                column.distinct.push(spelling(cell));
+                let is_bytes = series.dtype().is_binary();
+                column.distinct.push(if is_bytes {
+                    spelling(cell)
+                } else {
+                    String::from_utf8_lossy(cell).into_owned()
+                });
                 column.distinct.len() as u32 - 1
             })
         }));
@@ -64,7 +86,18 @@ fn words(series: &Series, rules: &Rules) -> Result<Column> {
     Ok(rules.read(&column, &|row| format!("row {}", row + 1)))
 }
 
-/// Bytes that are not UTF-8, such as a UUID's, are escaped, so that different ones stay different.
-pub fn spelling(cell: &[u8]) -> String {
-    std::str::from_utf8(cell).map_or_else(|_| cell.escape_ascii().to_string(), str::to_owned)
+/// The cells of a column of strings, dictionaries or bytes.
+pub fn texts(series: &Series) -> Result<StringChunked> {
+    if series.dtype().is_binary() {
+        return Ok(series.binary()?.iter().map(|cell| cell.map(spelling)).collect());
+    }
+    Ok(series.cast(&DataType::String)?.str()?.clone())
+}
+
+/// Bytes that are not UTF-8 are escaped, and so is text that looks escaped, so that different cells stay different.
+fn spelling(cell: &[u8]) -> String {
+    match std::str::from_utf8(cell) {
+        Ok(text) if !text.contains("\\x") => text.to_owned(),
+        _ => cell.escape_ascii().to_string(),
+    }
 }

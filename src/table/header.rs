@@ -156,10 +156,12 @@ pub fn find(slab: &Slab, lines: &[Line], options: &ReadOptions) -> Result<Header
     let top = if options.skip_rows.is_some() { 0 } else { below_titles(lines, width) };
 
     let first = &lines[top];
-    let has_names = options.header || (!options.no_header && body(top + 1).is_named_by(first));
     let contents = |line: &Line| {
         slab.fields(line.record).map(|field| slab.content(field).trim_ascii().to_vec()).collect::<Vec<_>>()
     };
+    let has_names = options.header
+        || (!options.no_header
+            && (body(top + 1).is_named_by(first) || has_name(&contents(first), &options.known_names)));
     let mut header =
         Header { names: vec![Vec::new(); first.width], top, first_row: top, width: 0..0, warnings: Vec::new() };
     if has_names {
@@ -210,6 +212,12 @@ pub fn find(slab: &Slab, lines: &[Line], options: &ReadOptions) -> Result<Header
     }
     header.width = header.names.len()..widest;
     Ok(header)
+}
+
+/// Whether `cells` could be names, being distinct, and one of them is `known` to be a name.
+fn has_name(cells: &[Vec<u8>], known: &[String]) -> bool {
+    let distinct: foldhash::HashSet<&[u8]> = cells.iter().map(Vec::as_slice).collect();
+    distinct.len() == cells.len() && known.iter().any(|name| distinct.contains(name.as_bytes()))
 }
 
 /// Takes the `lower` names of the `second` row where the `first` has none, or only groups the columns.

@@ -1,6 +1,11 @@
 //! Opens a path or standard input, and tells by content what it holds.
 
-use anyhow::{Context, Result, bail, ensure};
+use super::deadline::UntilDeadline;
+use super::folder::{self, PartitionKey};
+use super::number;
+use crate::control::Control;
+use crate::diagnostic::{Warning, some_of};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::fs::File;
 use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -10,7 +15,7 @@ pub type Stream = Box<dyn Read + Send>;
 
 pub enum Input {
     Text(Text),
-    Parquet(Vec<Part>),
+    Parquet { parts: Vec<Part>, warnings: Vec<Warning> },
 }
 
 pub struct Text {
@@ -22,9 +27,8 @@ pub struct Text {
 /// One Parquet file. A folder may hold more than can be open at once, so it is opened for each read.
 pub struct Part {
     pub path: PathBuf,
-    /// The `key=value` folders above it.
-    pub keys: Vec<(String, String)>,
-    /// Parquet is read from its end, so a stream is first copied. The copy has no name, so no way of ending leaves it behind.
+    pub keys: Vec<PartitionKey>,
+    /// Parquet is read from its end, so a stream is first copied. The copy has no name, so it is never left behind.
     copy: Option<Mutex<File>>,
 }
 
@@ -41,37 +45,72 @@ pub fn describe(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-pub fn open(path: &Path) -> Result<Input> {
+pub fn open(path: &Path, control: &Control) -> Result<Input> {
     if path.is_dir() {
-        return parts_in(path).map(Input::Parquet);
+        return parts_in(path);
     }
-    let (stream, mut length): (Stream, _) = if path == "-" {
-        ensure!(!io::stdin().is_terminal(), "it is a terminal; pipe a table in, or name a file");
-        (Box::new(io::stdin()), None)
+    let is_stdin = path == "-";
+    ensure!(!is_stdin || !io::stdin().is_terminal(), "it is a terminal; pipe a table in, or name a file");
+    let length = if is_stdin {
+        None
     } else {
-        let file = File::open(path).map_err(|error| anyhow::anyhow!("{error}; check the path"))?;
-        let length = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        (Box::new(file), length)
+        let metadata = path.metadata().map_err(|error| anyhow!("{error}; check the path"))?;
+        metadata.is_file().then_some(metadata.len())
     };
-    let (mut start, mut stream) = peek(stream)?;
-    if infer::archive::is_gz(&start) {
-        ((start, stream), length) = (peek(Box::new(flate2::read::MultiGzDecoder::new(stream)))?, None);
-    } else if infer::archive::is_zst(&start) {
-        ((start, stream), length) = (peek(Box::new(zstd::Decoder::new(stream)?))?, None);
+    let owned = path.to_owned();
+    let open =
+        move || io::Result::<Stream>::Ok(if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(owned)?) });
+    let stream = match control.deadline {
+        Some(deadline) if length.is_none() => Box::new(UntilDeadline::new(open, deadline)),
+        _ => open()?,
+    };
+    let content = Content::of(stream, length)?;
+    if content.is_parquet() {
+        return Ok(Input::Parquet { parts: vec![content.into_part(path)?], warnings: Vec::new() });
     }
-    if start.starts_with(b"PAR1")
-        && !start.get(4).is_some_and(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
-    {
-        let mut part = Part { path: path.to_owned(), keys: Vec::new(), copy: None };
-        if length.is_none() {
-            let mut copy = tempfile::tempfile().context("no temporary file to hold the Parquet stream")?;
-            io::copy(&mut stream, &mut copy)?;
-            part.copy = Some(Mutex::new(copy));
+    refuse_other_formats(&content.start)?;
+    Ok(Input::Text(Text { stream: content.stream, length: content.length }))
+}
+
+/// Whether a file holds Parquet, whatever its name.
+pub fn is_parquet(file: &Path) -> bool {
+    File::open(file).is_ok_and(|file| Content::of(Box::new(file), None).is_ok_and(|content| content.is_parquet()))
+}
+
+/// A file or a stream, decompressed.
+struct Content {
+    start: Vec<u8>,
+    stream: Stream,
+    length: Option<u64>,
+}
+
+impl Content {
+    fn of(stream: Stream, length: Option<u64>) -> Result<Self> {
+        let (start, stream) = peek(stream)?;
+        let (start, stream) = if infer::archive::is_gz(&start) {
+            peek(Box::new(flate2::read::MultiGzDecoder::new(stream)))?
+        } else if infer::archive::is_zst(&start) {
+            peek(Box::new(zstd::Decoder::new(stream)?))?
+        } else {
+            return Ok(Self { start, stream, length });
+        };
+        Ok(Self { start, stream, length: None })
+    }
+
+    /// Text may start with the same four letters, but goes on as text.
+    fn is_parquet(&self) -> bool {
+        self.start.starts_with(b"PAR1")
+            && !self.start.get(4).is_some_and(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    }
+
+    fn into_part(mut self, path: &Path) -> Result<Part> {
+        if self.length.is_some() {
+            return Ok(Part { path: path.to_owned(), keys: Vec::new(), copy: None });
         }
-        return Ok(Input::Parquet(vec![part]));
+        let mut copy = tempfile::tempfile().context("no temporary file to hold the Parquet stream")?;
+        io::copy(&mut self.stream, &mut copy)?;
+        Ok(Part { path: path.to_owned(), keys: Vec::new(), copy: Some(Mutex::new(copy)) })
     }
-    refuse_other_formats(&start)?;
-    Ok(Input::Text(Text { stream, length }))
 }
 
 /// The first bytes of a stream, and the whole stream again.
@@ -94,6 +133,10 @@ fn refuse_other_formats(start: &[u8]) -> Result<()> {
         bail!("this is an ARFF file; convert it to CSV or Parquet");
     } else if opens(b"{", b"\"}") || opens(b"[", b"{[]\"") {
         bail!("this is a JSON file; convert it to CSV or Parquet");
+    } else if is_libsvm(text) {
+        bail!("this is a libsvm file; convert it to CSV or Parquet");
+    } else if start.starts_with(b"ARROW1\0") {
+        bail!("this is an Arrow or Feather file; convert it to CSV or Parquet");
     }
     // Short signatures also open ordinary headers, such as `BMI`, so only content that is not text is asked about.
     let is_binary = start.iter().take(256).any(|&byte| byte < 8) && encoding_rs::Encoding::for_bom(start).is_none();
@@ -105,29 +148,47 @@ fn refuse_other_formats(start: &[u8]) -> Result<()> {
     }
 }
 
-/// The files below a folder in name order, without the markers and checksums that Spark leaves beside them.
-fn parts_in(folder: &Path) -> Result<Vec<Part>> {
-    let is_data = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !name.starts_with(['_', '.']) || name.contains('=')
+/// Whether the first lines are each a label and then `index:value` pairs. Unlike times of day, the indices rise.
+fn is_libsvm(text: &[u8]) -> bool {
+    /// Enough that a table of times does not pass by chance.
+    const SAMPLED_LINES: usize = 20;
+    let n_pairs = |line: &str| {
+        let mut items = line.split('#').next()?.split_whitespace().filter(|item| !item.starts_with("qid:")).peekable();
+        if let Some(label) = items.next_if(|item| !item.contains(':')) {
+            label.split(',').try_for_each(|label| label.parse::<f64>().ok().map(drop))?;
+        }
+        let index = |item: &str| {
+            let (index, value) = item.split_once(':')?;
+            let is_time = number::is_padded(index.as_bytes()) || number::is_padded(value.as_bytes());
+            index.parse::<u64>().ok().filter(|_| !is_time && value.parse::<f64>().is_ok())
+        };
+        let indices: Vec<u64> = items.map(index).collect::<Option<_>>()?;
+        indices.is_sorted().then_some(indices.len())
     };
-    let mut parts = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_data)
-    {
-        let path = entry?.into_path();
-        let other_kind = path.extension().is_some_and(|extension| {
-            !["parquet", "parq", "pq"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        });
-        if path.is_file() && !other_kind {
-            let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-            let folders = path.strip_prefix(folder)?.parent().into_iter().flatten();
-            let keys = folders
-                .filter_map(|name| name.to_str()?.split_once('='))
-                .map(|(key, value)| (decoded(key), decoded(value)))
-                .collect();
-            parts.push(Part { path, keys, copy: None });
+    // The last line may be cut short.
+    let whole_lines = String::from_utf8_lossy(&text[..memchr::memrchr(b'\n', text).unwrap_or(0)]);
+    let counts: Option<Vec<usize>> = whole_lines.lines().take(SAMPLED_LINES).map(n_pairs).collect();
+    counts.is_some_and(|counts| counts.iter().any(|&count| count > 1))
+}
+
+/// Content decides what is a part, since writers name them in many ways.
+fn parts_in(folder: &Path) -> Result<Input> {
+    let (mut parts, mut skipped) = (Vec::new(), Vec::new());
+    for path in folder::files_in(folder)? {
+        let open = || Content::of(Box::new(File::open(&path)?), Some(path.metadata()?.len()));
+        let content = open().with_context(|| path.display().to_string())?;
+        // One that is only named so is a damaged part, which is an error.
+        if content.is_parquet() || folder::is_named_parquet(&path) {
+            parts.push(Part { keys: folder::keys_above(&path, folder), ..content.into_part(&path)? });
+        } else {
+            skipped.push(path.strip_prefix(folder)?.display().to_string());
         }
     }
     ensure!(!parts.is_empty(), "this folder holds no Parquet files; name a file instead");
-    Ok(parts)
+    let mut warnings = Vec::new();
+    if !skipped.is_empty() {
+        let message = format!("only the folder's Parquet files are read, and not {}", some_of(&skipped));
+        warnings.push(Warning::new("skipped-file", message));
+    }
+    Ok(Input::Parquet { parts, warnings })
 }

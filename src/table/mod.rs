@@ -2,9 +2,11 @@
 
 mod column;
 mod date;
+mod deadline;
 mod delimited;
 mod dialect;
 mod extract;
+pub mod folder;
 mod frame;
 mod header;
 mod input;
@@ -16,6 +18,8 @@ mod options;
 mod packed;
 mod parquet;
 mod records;
+mod rows;
+mod schema;
 mod sentinel;
 mod spelling;
 #[cfg(test)]
@@ -28,6 +32,7 @@ mod values;
 pub use column::{Column, Kind};
 pub use dialect::Dialect;
 pub use extract::{Extract, Field, Format, extract};
+pub use input::is_parquet;
 pub use number::{Decimal, read as read_number};
 pub use open::Table;
 pub use options::ReadOptions;

@@ -15,6 +15,10 @@ impl Decimal {
         if self == Self::Point { b'.' } else { b',' }
     }
 
+    pub fn other(self) -> Self {
+        if self == Self::Point { Self::Comma } else { Self::Point }
+    }
+
     /// The mark that more of `cells` can only be read with. `1,234` fits both, and so counts for neither.
     pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         let fits = |cell, mark| i64::from(read(cell, mark).or_else(|| read_limit(cell, mark)).is_some());
@@ -23,10 +27,34 @@ impl Decimal {
     }
 }
 
+/// What is known of a column's decimal mark before its cells are seen.
+#[derive(Clone, Copy)]
+pub struct DecimalHints {
+    /// By an option, which the cells cannot overrule.
+    pub given: Option<Decimal>,
+    /// What holds unless the cells show otherwise.
+    pub usual: Option<Decimal>,
+    /// The guess where nothing settles it.
+    pub likely: Decimal,
+}
+
+impl DecimalHints {
+    /// `None` if nothing settles it.
+    pub fn settle(self, cells: &[&str]) -> Option<Decimal> {
+        /// Enough to find the mark without reading each cell of a long column twice.
+        const SAMPLE: usize = 5000;
+        let shown = || Decimal::shown_by(cells.iter().step_by(cells.len() / SAMPLE + 1).copied());
+        self.given.or_else(shown).or(self.usual)
+    }
+}
+
 /// Whether the two marks read `cell` as different numbers.
 pub fn is_ambiguous(cell: &str) -> bool {
     read(cell, Decimal::Point).zip(read(cell, Decimal::Comma)).is_some_and(|(point, comma)| point != comma)
 }
+
+/// The least number of 16 digits.
+pub const LONG: f64 = 1e15;
 
 /// A double cannot tell whole numbers of over 15 digits apart, and they are keys, not amounts.
 pub fn is_long_key(cell: &[u8]) -> bool {
@@ -119,6 +147,10 @@ pub fn split_unit(cell: &str) -> Option<(&str, &str)> {
     let unit = unit.trim_start();
     (!unit.is_empty() && unit.chars().all(|symbol| symbol.is_alphabetic() || "°/".contains(symbol)))
         .then_some((number, unit))
+}
+
+pub fn without_unit(cell: &str) -> &str {
+    split_unit(cell).map_or(cell, |(number, _)| number)
 }
 
 #[cfg(test)]

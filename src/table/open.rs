@@ -35,22 +35,23 @@ pub struct Table {
 impl Table {
     /// Opens delimited text (plain, gzip or zstd), Parquet or a folder of Parquet parts; `-` is standard input.
     pub fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
-        let table = input::open(path).and_then(|input| match input {
+        let table = input::open(path, control).and_then(|input| match input {
             Input::Text(text) => Self::from_text(text, options, control),
-            Input::Parquet(parts) => {
+            Input::Parquet { parts, warnings } => {
                 let parts = parquet::Parts::open(parts)?;
                 // A few bytes can stand for any number of rows. A column is held as read and as numbers.
                 control.reserve(16.0 * parts.n_rows as f64, "one column of this table", "take a sample of its rows")?;
-                Self::new(parts.names(), parts.n_rows, Source::Parquet(parts)).read_with(options)
+                Self::new(parts.names(), parts.n_rows, Source::Parquet(parts)).read_with(options, warnings)
             }
         });
-        table.with_context(|| input::describe(path))
+        // A read that the time limit cut off is no fault of the file.
+        table.or_else(|error| control.check().and(Err(error))).with_context(|| input::describe(path))
     }
 
-    pub(super) fn from_text(text: Text, options: &ReadOptions, control: &Control) -> Result<Self> {
+    fn from_text(text: Text, options: &ReadOptions, control: &Control) -> Result<Self> {
         let delimited::Loaded { names, dialect, warnings, cells } = delimited::read(text, options, control)?;
-        let table = Self::new(names, cells.n_rows, Source::Text(cells)).read_with(options)?;
-        Ok(Self { dialect: Some(dialect), warnings: [table.warnings, warnings].concat(), ..table })
+        let table = Self::new(names, cells.n_rows, Source::Text(cells)).read_with(options, warnings)?;
+        Ok(Self { dialect: Some(dialect), ..table })
     }
 
     pub fn from_frame(frame: DataFrame) -> Self {
@@ -71,7 +72,8 @@ impl Table {
         }
     }
 
-    fn read_with(self, options: &ReadOptions) -> Result<Self> {
+    fn read_with(mut self, options: &ReadOptions, warnings: Vec<Warning>) -> Result<Self> {
+        self.warnings.extend(warnings);
         Ok(Self { missing: Declared::new(&options.missing, &self.names)?, options: options.clone(), ..self })
     }
 
@@ -90,7 +92,7 @@ impl Table {
         is_noted || self.names[column].starts_with("__index_level_")
     }
 
-    /// The column to predict where none is named: the last, but for an index and a folder's keys, which writers put last.
+    /// The column to predict where none is named: the last that is neither an index nor a folder's key.
     pub fn default_target(&self) -> usize {
         let is_key = |column| matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column));
         let last = self.names.len() - 1;

@@ -7,7 +7,11 @@ use anyhow::Result;
 declare! {
     /// Overrides for what is otherwise detected.
     #[derive(serde::Serialize)]
-    pub struct ReadOptions {}
+    pub struct ReadOptions {
+        /// Names that the table is known to have. A first line that holds one is a header, even if it looks like data.
+        #[serde(skip)]
+        pub known_names: Vec<String>,
+    }
 
     "Reading", Scope::Every => {
         /// One character, `tab`, or `space` for runs of blanks
@@ -18,6 +22,8 @@ declare! {
         no_header: bool = FLAG;
         /// Lines to skip before the table
         skip_rows: Option<usize> = count(0, ANY);
+        /// A last row that starts with Total is data, even if it sums the others
+        keep_totals: bool = FLAG;
         /// The decimal mark: . or ,
         decimal: Option<Decimal> = text("MARK");
         /// Further spellings of a missing cell, such as -999,unknown; COL=WORDS for one column

@@ -1,18 +1,17 @@
 //! Holds delimited text at four bytes a cell, in blocks of rows, and gives back one column at a time.
 
 use super::column::{Column, Kind};
-use super::number;
+use super::number::{self, Decimal};
 use super::records::Slab;
+use super::totals;
 use super::typing::Rules;
 use super::untyped::{ABSENT, Spellings};
 use crate::kernel::{Cell, simd};
-use anyhow::Result;
 use encoding_rs::Encoding;
 use foldhash::HashMap;
 use std::borrow::Cow;
-use std::ops::Range;
 
-/// The rows of one slab.
+/// Rows of one slab.
 #[derive(Default)]
 pub struct Block {
     /// `[column][row]`.
@@ -28,9 +27,8 @@ pub struct Block {
 
 impl Block {
     /// `scratch` holds the cells in the order of the text.
-    pub fn parse(slab: &Slab, width: Range<usize>, point: u8, scratch: &mut Vec<Cell>) -> Result<Self> {
-        let rows = slab.rows(width.clone())?;
-        let mut block = Self { cells: Vec::with_capacity(rows.len() * width.start), ..Self::default() };
+    pub fn parse(slab: &Slab, rows: &[usize], n_columns: usize, point: u8, scratch: &mut Vec<Cell>) -> Self {
+        let mut block = Self { cells: Vec::with_capacity(rows.len() * n_columns), ..Self::default() };
         block.lines = rows.iter().map(|&record| slab.lines[record]).collect();
         scratch.resize(slab.bounds.len() - 1, Cell::EMPTY);
         if simd().short_decimals(&slab.text, &slab.bounds, point, scratch) {
@@ -40,11 +38,11 @@ impl Block {
             }
         }
         let starts: Vec<u32> = rows.iter().map(|&record| slab.fields(record).start as u32).collect();
-        for column in 0..width.start {
+        for column in 0..n_columns {
             let cells = &scratch[column.min(scratch.len())..];
             block.cells.extend(starts.iter().map(|&start| cells[start as usize]));
         }
-        Ok(block)
+        block
     }
 
     /// A field that is not a bare short decimal.
@@ -87,9 +85,16 @@ impl Block {
         (0..self.ends.len()).map(|index| self.word(index))
     }
 
-    pub fn drop_last_row(&mut self) {
-        self.cells = self.cells.chunks(self.n_rows()).flat_map(|column| &column[..column.len() - 1]).copied().collect();
-        self.lines.pop();
+    /// The sum of each column's numbers.
+    pub fn sums(&self, decimal: Decimal) -> Vec<f64> {
+        let words: Vec<f64> = self.words().map(|word| totals::amount(word, decimal)).collect();
+        let amount = |&cell: &Cell| match cell.tag() {
+            Cell::WORD => words[cell.payload() as usize],
+            Cell::LONG => self.long[cell.payload() as usize],
+            // An empty cell's payload is 0.
+            places => f64::from(cell.payload()) / 10f64.powi(places as i32),
+        };
+        self.cells.chunks(self.n_rows()).map(|column| column.iter().map(amount).sum()).collect()
     }
 }
 
@@ -99,7 +104,7 @@ enum Content {
     Word,
 }
 
-/// Only a number's plainest spelling counts here. Padded and very long whole numbers stay words, since they may be codes.
+/// Only a number's plainest spelling counts. Padded and very long whole numbers stay words, as they may be codes.
 fn classify(text: &[u8], point: u8) -> Content {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let starts_as_number = digits.first().is_some_and(|&first| first.is_ascii_digit() || first == point);

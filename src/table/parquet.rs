@@ -1,19 +1,20 @@
 //! Reads Parquet one column chunk at a time, so that only the columns in use are read and none is kept.
 
 use super::column::{Column, Kind};
-use super::frame;
 use super::input::Part;
 use super::typing::Rules;
+use super::{frame, schema};
 use crate::diagnostic::quoted;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use polars::io::parquet::read::_internal::to_deserializer;
 use polars::prelude::{
-    ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series,
+    ArrowDataType, ArrowSchema, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series, TimeUnit,
 };
+use polars_parquet::parquet::metadata::ColumnChunkMetadata;
+use polars_parquet::parquet::schema::types::{PhysicalType, PrimitiveLogicalType, PrimitiveType};
 use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 const DAMAGED: &str = "this Parquet file is damaged or cut off; write it again";
 
@@ -61,35 +62,13 @@ pub fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     outcome.map_err(|error| if is_unsupported(&error) { Unsupported.into() } else { error.context(DAMAGED) })
 }
 
-/// Arrow's notes in a file may name types that Parquet lacks: extensions such as UUID, and times in whole seconds.
-fn as_stored(mut schema: ArrowSchema) -> ArrowSchema {
-    for field in schema.iter_values_mut() {
-        field.dtype = match field.dtype.to_storage().clone() {
-            ArrowDataType::Time32(ArrowTimeUnit::Second) => ArrowDataType::Time32(ArrowTimeUnit::Millisecond),
-            dtype => dtype,
-        };
-    }
-    schema
-}
-
-/// Built without a database of time zones, polars drops the zone in a cast.
-fn with_type(series: &Series, dtype: &DataType) -> Result<Series> {
-    Ok(match dtype {
-        DataType::Datetime(unit, zone) => {
-            series.cast(&DataType::Datetime(*unit, None))?.into_datetime(*unit, zone.clone())
-        }
-        _ => series.cast(dtype)?,
-    })
-}
-
 impl OpenFile {
     fn new(part: Part) -> Result<Self> {
         let file = part.with_file(|file| Ok(file.try_clone()?))?;
         let length = file.metadata()?.len();
         guarded(|| {
-            let mut reader = ParquetReader::new(file);
-            let (metadata, schema) = (reader.get_metadata()?.clone(), Arc::unwrap_or_clone(reader.schema()?));
-            let schema = as_stored(schema);
+            let metadata = ParquetReader::new(file).get_metadata()?.clone();
+            let schema = schema::of_file(&metadata)?;
             let grouped =
                 metadata.row_groups.iter().try_fold(0usize, |total, group| total.checked_add(group.num_rows()));
             ensure!(grouped == Some(metadata.num_rows), "its row counts disagree");
@@ -108,12 +87,12 @@ impl OpenFile {
         note.iter().flat_map(|note| &note.index_columns).filter_map(|name| Some(name.as_str()?.to_owned())).collect()
     }
 
+    /// A column as this file has it. `dtype` is the table's, which a column that the file lacks takes.
     fn read(&self, name: &str, group: usize, dtype: &DataType) -> Result<Series> {
         let group = &self.metadata.row_groups[group];
         let (Some(field), Some(chunks)) = (self.schema.get(name), group.columns_under_root_iter(name)) else {
-            let key = self.part.keys.iter().find(|(key, value)| key == name && value != "__HIVE_DEFAULT_PARTITION__");
-            let value = Series::new(name.into(), [key.map(|(_, value)| value.as_str())]);
-            return Ok(with_type(&value, dtype)?.new_from_index(0, group.num_rows()));
+            let value = self.part.keys.iter().find(|key| key.name == name).and_then(|key| key.value.as_deref());
+            return Ok(schema::cast(&Series::new(name.into(), [value]), dtype)?.new_from_index(0, group.num_rows()));
         };
 
         guarded(|| {
@@ -132,9 +111,16 @@ impl OpenFile {
                 })?;
                 stored.push((chunk, bytes.into()));
             }
-            let series = Series::try_from((field, to_deserializer(stored, field.clone(), None)?.0))?;
+            let mut field = field.clone();
+            // These timestamps have no unit of their own, so they are decoded straight to the table's.
+            if let (DataType::Datetime(unit, _), ArrowDataType::Timestamp(decoded, _)) = (dtype, &mut field.dtype)
+                && stored.iter().all(|(chunk, _)| ColumnChunkMetadata::physical_type(chunk) == PhysicalType::Int96)
+            {
+                *decoded = unit.to_arrow();
+            }
+            let series = Series::try_from((&field, to_deserializer(stored, field.clone(), None)?.0))?;
             ensure!(series.len() == group.num_rows(), "column {} has the wrong length", quoted(name));
-            with_type(&series, dtype)
+            Ok(series)
         })
     }
 }
@@ -151,31 +137,26 @@ impl Parts {
         for field in files.iter().flat_map(|file| file.schema.iter_values()) {
             let dtype = match guarded(|| Ok(DataType::from_arrow_field(field))) {
                 // polars panics on this type. Reading the column says why it cannot be.
-                Ok(DataType::Decimal(precision, _)) if !(1..=38).contains(&precision) => DataType::Float64,
+                Ok(DataType::Decimal(precision, _)) if !(1..=schema::MOST_DIGITS).contains(&precision) => {
+                    DataType::Float64
+                }
                 Ok(dtype) => dtype,
                 // Such as an interval, or a list of UUIDs. The other columns are still of use.
                 Err(_) => DataType::List(Box::new(DataType::Null)),
             };
             let known = columns.entry(field.name.to_string()).or_insert(DataType::Null);
-            if known.is_null() {
-                *known = dtype;
-            } else if *known != dtype && !dtype.is_null() {
-                ensure!(
-                    known.is_numeric() && dtype.is_numeric(),
-                    "column {} is {known} in one part and {dtype} in another; write the parts with one schema",
-                    quoted(&field.name)
-                );
-                *known = DataType::Float64;
-            }
+            let Some(common) = schema::common_type(known, &dtype) else {
+                let name = quoted(&field.name);
+                bail!("column {name} is {known} in one part and {dtype} in another; write the parts with one schema")
+            };
+            *known = common;
         }
         let keys = || files.iter().flat_map(|file| &file.part.keys);
-        for (key, _) in keys() {
-            let all_whole = || {
-                keys().all(|(other, value)| {
-                    other != key || value.parse::<i64>().is_ok_and(|whole| whole.to_string() == *value)
-                })
-            };
-            columns.entry(key.clone()).or_insert_with(|| if all_whole() { DataType::Int64 } else { DataType::String });
+        for key in keys() {
+            let values = || keys().filter(|other| other.name == key.name).filter_map(|other| other.value.as_ref());
+            let is_whole = |value: &String| value.parse::<i64>().is_ok_and(|whole| whole.to_string() == *value);
+            let dtype = || if values().all(is_whole) { DataType::Int64 } else { DataType::String };
+            columns.entry(key.name.clone()).or_insert_with(dtype);
         }
         let n_rows = files.iter().fold(0usize, |total, file| total.saturating_add(file.metadata.num_rows));
         ensure!(n_rows < u32::MAX as usize, "there are more than the limit of {} rows", u32::MAX);
@@ -196,7 +177,7 @@ impl Parts {
     }
 
     pub fn is_partition_key(&self, column: usize) -> bool {
-        self.files.iter().flat_map(|file| &file.part.keys).any(|(key, _)| key == self.name(column))
+        self.files.iter().flat_map(|file| &file.part.keys).any(|key| key.name == *self.name(column))
     }
 
     pub fn dtype(&self, column: usize) -> &DataType {
@@ -208,8 +189,52 @@ impl Parts {
         (0..self.files.len()).flat_map(move |file| (0..count(file)).map(move |group| RowGroup { file, group }))
     }
 
-    pub fn read(&self, column: usize, RowGroup { file, group }: RowGroup) -> Result<Series> {
+    /// A column of a row group, in the type that its part has.
+    fn read_as_stored(&self, column: usize, RowGroup { file, group }: RowGroup) -> Result<Series> {
         self.files[file].read(self.name(column), group, self.dtype(column))
+    }
+
+    /// A column of a row group in the table's type. It is an error if that changes a cell.
+    pub fn read(&self, column: usize, group: RowGroup) -> Result<Series> {
+        let (stored, dtype) = (self.read_as_stored(column, group)?, self.dtype(column));
+        let series = guarded(|| schema::cast(&stored, dtype))?;
+        let may_change = stored.dtype() != dtype && (stored.dtype().is_numeric() || stored.dtype().is_temporal());
+        ensure!(
+            !may_change || guarded(|| Ok(schema::cast(&series, stored.dtype())?.equals_missing(&stored)))?,
+            "column {} has cells of type {} that another part's {dtype} cannot hold; write the parts with one schema",
+            quoted(self.name(column)),
+            stored.dtype()
+        );
+        Ok(series)
+    }
+
+    /// How the first part that has this column stores it, unless it is nested.
+    fn stored_type(&self, column: usize) -> Option<&PrimitiveType> {
+        let mut all = self.files.iter().flat_map(|file| schema::plain_columns(&file.metadata));
+        all.find(|plain| plain.field_info.name == self.name(column))
+    }
+
+    pub fn is_uuid(&self, column: usize) -> bool {
+        self.dtype(column).is_binary()
+            && self.stored_type(column).is_some_and(|stored| stored.logical_type == Some(PrimitiveLogicalType::Uuid))
+    }
+
+    /// Reads Spark's old timestamps to the nanosecond from now on, unless the column has a year that would not fit.
+    pub fn keep_nanoseconds(&mut self, column: usize) -> Result<()> {
+        let DataType::Datetime(_, zone) = self.dtype(column).clone() else { return Ok(()) };
+        if self.stored_type(column).is_none_or(|stored| stored.physical_type != PhysicalType::Int96) {
+            return Ok(());
+        }
+        self.columns[column] = DataType::Datetime(TimeUnit::Nanoseconds, zone.clone());
+        let mut overflows = false;
+        for group in self.groups() {
+            // polars gives this value for a year out of range.
+            overflows |= self.read_as_stored(column, group)?.to_physical_repr().max::<i64>()? == Some(i64::MAX);
+        }
+        if overflows {
+            self.columns[column] = DataType::Datetime(TimeUnit::Microseconds, zone);
+        }
+        Ok(())
     }
 
     pub fn column(&self, index: usize, rules: &Rules) -> Result<Column> {
@@ -218,7 +243,8 @@ impl Parts {
         }
         let mut whole = Series::new_empty("".into(), self.dtype(index));
         for group in self.groups() {
-            whole.append_owned(self.read(index, group)?)?;
+            let stored = self.read_as_stored(index, group)?;
+            whole.append_owned(guarded(|| schema::cast(&stored, self.dtype(index)))?)?;
         }
         guarded(|| frame::typed(&whole, rules))
     }

@@ -157,14 +157,23 @@ impl Slab {
         self.fields(record).all(|field| self.content(field).trim_ascii().is_empty())
     }
 
-    /// The records that hold anything, each checked to have `width` fields or, past those, only empty ones.
+    /// `""` alone is how writers keep a row of one missing cell apart from a blank line.
+    pub fn is_empty_row(&self, record: usize) -> bool {
+        self.is_blank(record) && self.text[self.span(self.fields(record))].trim_ascii() != b"\"\""
+    }
+
+    /// The records that hold anything or have all their separators.
+    /// Each is checked to have `width` fields or, past those, only empty ones.
     pub fn rows(&self, width: Range<usize>) -> Result<Vec<usize>> {
         let mut rows = Vec::with_capacity(self.n_records());
-        for record in (0..self.n_records()).filter(|&record| !self.is_blank(record)) {
+        for record in 0..self.n_records() {
             let fields = self.fields(record);
             let filled_beyond =
                 fields.clone().skip(width.start).any(|field| !self.content(field).trim_ascii().is_empty());
             if fields.len() < width.start || fields.len() > width.end || filled_beyond {
+                if self.is_blank(record) {
+                    continue;
+                }
                 let cause = if fields.len() < width.start {
                     "the file may be cut off, or end with a note"
                 } else {

@@ -1,17 +1,16 @@
 //! The rules that give a column of text cells its type. They serve delimited text and Parquet strings alike.
 
 use super::column::{Column, Kind};
+use super::dialect::{Dialect, decimal_hints};
 use super::number::{self, Decimal};
 use super::spelling::{is_missing_code, is_missing_marker, tidy, truth_value};
 use super::untyped::{ABSENT, ROWS_PER_STRAY, Spellings, Untyped};
-use super::{date, dialect::Dialect, missing::Markers, options::ReadOptions};
+use super::{date, missing::Markers, options::ReadOptions};
 use crate::diagnostic::{Warning, counted, quoted, some_of};
 use std::borrow::Cow;
 
 /// Up to this many distinct numbers may be a scale or a set of codes, in which a word is one more level.
 const MOST_CODES: usize = 20;
-/// Enough to find the decimal mark without reading each cell of a long column twice.
-const SAMPLED_SPELLINGS: usize = 5000;
 
 /// How one column is read.
 pub struct Rules<'a> {
@@ -104,9 +103,9 @@ impl Rules<'_> {
 
     fn numbers_or_labels(&self, cells: &Untyped, place: &dyn Fn(usize) -> String) -> Column {
         let texts = cells.without_unit();
-        let shown = Decimal::shown_by(texts.iter().step_by(texts.len() / SAMPLED_SPELLINGS + 1).copied());
-        let settled = self.options.decimal.or(shown).or(self.dialect.and_then(|dialect| dialect.decimal));
-        let decimal = settled.unwrap_or(self.dialect.map_or(Decimal::Point, Dialect::likely_decimal));
+        let hints = decimal_hints(self.dialect, self.options);
+        let settled = hints.settle(&texts);
+        let decimal = settled.unwrap_or(hints.likely);
         let mut values: Vec<f64> = texts.iter().map(|text| number::read(text, decimal).unwrap_or(f64::NAN)).collect();
         let limits = read_limits(&texts, &mut values, decimal);
 

@@ -1,8 +1,9 @@
 //! `fsel apply`.
 
 use crate::common::Workdir;
-use crate::tables::{clean, picking, read_parquet, run, table};
+use crate::tables::{clean, parquet_bytes, picking, read_parquet, run, table};
 use polars::df;
+use serde_json::{Value, json};
 
 fn with_pick(selected: &[&str], content: impl AsRef<[u8]>) -> Workdir {
     let dir = Workdir::with_file("t.csv", content);
@@ -98,4 +99,94 @@ fn products_are_rebuilt_with_their_stored_centres() {
     assert_eq!(run(&dir, "apply pick.json t.csv").stdout, "a*b\n5\n\"\"\n");
     run(&dir, "apply pick.json t.csv -o o.parquet").succeeds();
     assert_eq!(read_parquet(&dir, "o.parquet"), df!("a*b" => [Some(5.0), None]).unwrap());
+}
+
+#[test]
+fn a_row_that_only_starts_with_total_is_copied_from_a_file_and_from_a_stream() {
+    for (last, expected) in [(3, "b\n1\n2\n"), (9, "b\n1\n2\n9\n")] {
+        let content = format!("a,b\nx,1\ny,2\nTotal,{last}\n");
+        let dir = with_pick(&["b"], &content);
+        assert_eq!(run(&dir, "apply pick.json t.csv").stdout, expected);
+        assert_eq!(dir.fsel_with_stdin(["apply", "pick.json", "-"], &content).stdout, expected);
+        assert_eq!(run(&dir, "apply pick.json t.csv --keep-totals").stdout, format!("b\n1\n2\n{last}\n"));
+    }
+}
+
+#[test]
+fn empty_rows_keep_their_places_and_only_those_at_the_end_are_padding() {
+    // The run of empty rows spans several slabs.
+    let gap = ",\n".repeat(400_000);
+    let dir = with_pick(&["b", "a"], format!("a,b\n,\n1,2\n\n{gap}3,4\n,\n,\n"));
+    let output = run(&dir, "apply pick.json t.csv");
+    assert!(output.says("ends with 2 empty rows").stdout == format!("b,a\n,\n2,1\n{gap}4,3\n"));
+    assert_eq!(run(&dir, "inspect t.csv").json()["rows"], 400_003);
+}
+
+#[test]
+fn text_that_a_number_would_change_is_copied_as_it_is() {
+    let cells = [
+        ("unit", ["m²", "m2", " m "]),
+        ("phone", ["+4930123", "+4930124", "+4930125"]),
+        ("version", ["1.1", "1.10", "1.2"]),
+        ("key", ["-1234567890123456789", "-1234567890123456790", "-1234567890123456791"]),
+        ("flag", ["true", "TRUE", "false"]),
+        ("lead", ["<0.5", "0.7", ".a"]),
+    ];
+    let header = cells.map(|(name, _)| name).join(",");
+    let dir = with_pick(&["unit"], table(&header, 3, |row| cells.map(|(_, cells)| cells[row]).join(",")));
+    run(&dir, "apply pick.json t.csv --also * -o o.parquet").says("`version` is written as text");
+    let frame = read_parquet(&dir, "o.parquet");
+    for (name, expected) in cells {
+        assert_eq!(Vec::from_iter(frame[name].str().unwrap().iter().flatten()), expected);
+    }
+}
+
+#[test]
+fn rounded_numbers_are_doubles_whatever_their_number_of_places() {
+    let dir = with_pick(&["a", "b"], "a,b\n1.50,-999\n2.5,-999\n-0.0,3\n0.0,4\n1e-05,5\n");
+    run(&dir, "apply pick.json t.csv -o o.parquet").succeeds();
+    let expected = df!("a" => [1.5, 2.5, -0.0, 0.0, 1e-5], "b" => [-999i64, -999, 3, 4, 5]);
+    assert_eq!(read_parquet(&dir, "o.parquet"), expected.unwrap());
+}
+
+#[test]
+fn the_results_decimal_mark_settles_what_new_data_leaves_open() {
+    let mut pick: Value = serde_json::from_str(&picking(&["a"])).unwrap();
+    pick["settings"] = json!({"decimal": ",", "missing": ["absent=1"]});
+    for (cells, values) in [("1.234\t1\n2.000\t1", [1234.0, 2000.0]), ("1.234\t1\n2.5\t1", [1.234, 2.5])] {
+        let dir = Workdir::with_file("t.csv", format!("a\tb\n{cells}\n"));
+        dir.write("pick.json", pick.to_string());
+        run(&dir, "apply pick.json t.csv -o o.parquet").succeeds();
+        assert_eq!(read_parquet(&dir, "o.parquet"), df!("a" => values).unwrap());
+    }
+}
+
+#[test]
+fn a_product_has_the_same_numbers_on_every_route() {
+    let mut pick: Value = serde_json::from_str(&picking(&["w*h"])).unwrap();
+    pick["products"] = json!([{"name": "w*h", "factors": ["w", "h"], "centres": [1, 0], "sentinels": [[], [-999]]}]);
+    pick["settings"] = json!({"missing": ["h=7"]});
+    let (w, h) = (["5 kg", "<2 kg", "3 kg", "3 kg", "lost"], ["2.25", "3", "-999", "7.0", "1"]);
+    let dir = Workdir::with_file("t.csv", table("w,h", 5, |row| format!("{},{}", w[row], h[row])));
+    dir.write("t.parquet", parquet_bytes(df!("w" => w, "h" => h).unwrap()));
+    dir.write("pick.json", pick.to_string());
+    for input in ["t.csv", "t.parquet"] {
+        let text = run(&dir, &format!("apply pick.json {input}")).says("no finite number in 1 cell").stdout.clone();
+        assert_eq!(text.replace("9.0", "9"), "w*h\n9\n1.5\n\"\"\n\"\"\n\"\"\n");
+        run(&dir, &format!("apply pick.json {input} -o o.parquet")).succeeds();
+        assert_eq!(read_parquet(&dir, "o.parquet"), df!("w*h" => [Some(9.0), Some(1.5), None, None, None]).unwrap());
+    }
+    dir.write("t.csv", "w,h\nheavy,1\nlight,2\n");
+    run(&dir, "apply pick.json t.csv -o o.csv").exits(1).says("does not hold numbers");
+}
+
+#[test]
+fn a_product_remembers_its_factors_sentinels() {
+    let (a, b) = (|row: usize| (row % 11) as f64 - 5.0, |row: usize| (row % 7) as f64 - 3.0);
+    let row =
+        |row: usize| format!("{},{},{}", if row % 50 == 9 { -999.0 } else { a(row) }, b(row), a(row) * b(row) + 0.5);
+    let dir = Workdir::with_file("t.csv", table("a,b,y", 300, row));
+    run(&dir, "forward t.csv --products 1 -k 1 -o pick.json").succeeds();
+    dir.write("new.csv", "a,b\n-999,2\n");
+    assert_eq!(run(&dir, "apply pick.json new.csv").stdout, "a*b\n\"\"\n");
 }

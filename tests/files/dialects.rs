@@ -105,7 +105,7 @@ fn rows_of_units_and_of_totals_are_left_out_and_said() {
     let forms = [
         (with_units("cm,pieces,,"), "second-header"),
         (with_units("$,-,,"), "second-header"),
-        (clean() + "Total,180,,\n", "totals-row"),
+        (clean() + "Total,177,,\n", "totals-row"),
     ];
     for (form, kind) in &forms {
         assert!(warning(&inspect(form, ""), kind).is_some(), "{form}");
@@ -177,10 +177,12 @@ fn a_cut_off_gzip_file_does_not_load() {
 
 #[test]
 fn other_formats_are_refused_by_name() {
-    let files: [(&[u8], &str); 4] = [
+    let files: [(&[u8], &str); 6] = [
         (b"% votes\n@RELATION vote\n@attribute a real\n", "ARFF"),
         (b"[{\"a\": 1}]", "JSON"),
         (b"{\"a\": 1}\n{\"a\": 2}\n", "JSON"),
+        (b"-1 3:1 11:0.5\n+1 2:1 7:1 9:2\n", "libsvm"),
+        (b"4,17 1:1 8:1\n2 5:1 6:1\n", "libsvm"),
         (b"PK\x03\x04\x14\0\0\0\0\0", "workbook"),
     ];
     for (content, name) in files {
@@ -199,4 +201,36 @@ fn names_that_look_like_a_file_signature_are_names() {
 fn standard_input_reads_like_a_file() {
     let run = Workdir::new().fsel_with_stdin(["rank", "-", "-k", "1"], gzip(clean().as_bytes()));
     assert_eq!(run.selected(), ["size"]);
+}
+
+#[test]
+fn a_last_row_is_left_out_only_if_it_sums_the_others() {
+    let firms =
+        |last: &str| format!("firm,sales,margin\nAral,\"$1,000.50\",0.25\nEsso,$20,0.75\n,,\nTotal,{last}\n,,\n");
+    for (last, options, rows, kinds) in [
+        ("\"$1,020.50\",0.5", "", 2, "totals-row"),
+        ("\"$1,020.50\",0.5", "--keep-totals", 4, ""),
+        ("$300,0.5", "", 4, "totals-kept"),
+    ] {
+        let found = inspect(firms(last), &format!("-t margin --task regression {options}"));
+        assert_eq!(
+            (&found["rows"], each(&found["warnings"], "kind")),
+            (&rows.into(), kinds.into()),
+            "{last} {options}"
+        );
+    }
+}
+
+#[test]
+fn a_name_in_an_option_makes_the_first_line_a_header() {
+    let dir = Workdir::with_file("t.csv", table("2,0,1", 40, |row| format!("{},{},{}", row % 3, row % 2 * 4, row % 2)));
+    let result = run(&dir, "rank t.csv -t 1 -k 1").json();
+    assert_eq!((&result["input"]["rows"], &result["selected"][0]), (&40.into(), &"0".into()));
+    dir.write("pick.json", result.to_string());
+    assert!(run(&dir, "apply pick.json t.csv").stdout.starts_with("0,1\n0,0\n4,1\n"));
+}
+
+#[test]
+fn a_table_of_times_is_not_taken_for_libsvm() {
+    assert_eq!(inspect("1 9:15 17:30\n2 8:05 16:45\n3 9:40 18:10\n", "")["rows"], 3);
 }

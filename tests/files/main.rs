@@ -6,6 +6,8 @@ mod columns;
 #[path = "../common/mod.rs"]
 mod common;
 mod dialects;
+mod fidelity;
+mod folders;
 mod fuzz;
 mod limits;
 mod parquet;

@@ -1,6 +1,6 @@
 //! Parquet files and folders.
 
-use crate::common::Workdir;
+use crate::common::{Workdir, fixture};
 use crate::tables::{clean, each, parquet_bytes, picking, read_parquet, run};
 use polars::prelude::*;
 
@@ -92,4 +92,45 @@ fn only_the_columns_in_use_are_read() {
 fn a_cut_off_file_is_an_error() {
     let bytes = parquet_bytes(many_types());
     run(&Workdir::with_file("t.parquet", &bytes[..bytes.len() / 2]), "rank t.parquet").exits(1).says("cut off");
+}
+
+#[test]
+fn uuids_json_whole_second_times_and_half_floats_are_read() {
+    for name in ["arrow/types.parquet", "arrow/types_without_notes.parquet"] {
+        let dir = Workdir::with_file("t.parquet", std::fs::read(fixture(name)).unwrap());
+        let found = run(&dir, "inspect t.parquet").json();
+        assert_eq!(each(&found["columns"], "type"), "text,text,number,number", "{name}");
+        assert_eq!(each(&found["columns"], "distinct"), "2,2,2,3", "{name}");
+        dir.write("pick.json", picking(&["key", "note", "clock", "half"]));
+        let first = "123e4567-e89b-12d3-a456-426614174000,\"{\"\"a\"\":1}\",00:00:01.000000000,0.25";
+        assert_eq!(run(&dir, "apply pick.json t.parquet").stdout.lines().nth(1), Some(first), "{name}");
+        run(&dir, "apply pick.json t.parquet -o o.parquet").succeeds();
+        assert_eq!(read_parquet(&dir, "o.parquet")["note"].str().unwrap().get(1), Some("[]"), "{name}");
+    }
+}
+
+#[test]
+fn sparks_old_timestamps_keep_their_years_and_their_nanoseconds() {
+    let dir = Workdir::with_file("pick.json", picking(&["far", "fine"]));
+    let expected = "far,fine\n9999-12-31T00:00:00.000000,1970-01-01T00:00:00.000000001\n\
+        0001-01-01T00:00:00.000000,1970-01-01T00:00:00.000000002\n";
+    assert_eq!(dir.fsel(["apply", "pick.json", &fixture("arrow/int96.parquet")]).stdout, expected);
+}
+
+#[test]
+fn a_declared_number_matches_in_single_precision() {
+    let frame = df!("a" => [0.1f32, 0.2, 0.1, 0.3], "y" => [0, 1, 0, 1]).unwrap();
+    let found = run(&Workdir::with_file("t.parquet", parquet_bytes(frame)), "inspect t.parquet --missing 0.1").json();
+    assert_eq!(found["columns"][0]["missing"], 2);
+}
+
+#[test]
+fn whole_numbers_that_doubles_would_merge_stay_distinct() {
+    let near = |base: i64| Vec::from_iter((0..6).map(|step| base + step));
+    let mixed = [vec![0], near(1 << 62)[1..].to_vec()].concat();
+    let amounts = [1, 20, 300, 4000, 50_000, 1i64 << 60];
+    let frame = df!("low" => near(-(1 << 62)), "mixed" => mixed, "amounts" => amounts).unwrap();
+    let found = run(&Workdir::with_file("t.parquet", parquet_bytes(frame)), "inspect t.parquet").json();
+    assert_eq!(each(&found["columns"], "distinct"), "6,6,6");
+    assert_eq!(each(&found["columns"], "type"), "text,text,number");
 }

@@ -1,0 +1,159 @@
+//! What to write, and where a table has it.
+
+use super::product::{Factor, Product};
+use crate::diagnostic::Warning;
+use crate::table::dialect::{Dialect, decimal_hints};
+use crate::table::missing::Declared;
+use crate::table::names::{self, Lookup};
+use crate::table::number::{Decimal, DecimalHints};
+use crate::table::options::ReadOptions;
+use anyhow::{Context, Result};
+use polars::prelude::{DataFrame, IntoColumn, IntoSeries, Series};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    /// With this separator.
+    Text(u8),
+    Parquet,
+}
+
+/// A column to write, by its name.
+#[derive(Clone, PartialEq)]
+pub enum Field {
+    Copy(String),
+    /// The product of two columns, each less its centre.
+    Product {
+        name: String,
+        factors: [String; 2],
+        centres: [f64; 2],
+        /// For each factor, the numbers that stood for no value when the product was chosen.
+        sentinels: [Vec<f64>; 2],
+    },
+}
+
+pub struct Extract {
+    pub fields: Vec<Field>,
+    /// Written after the fields if the table has it.
+    pub target: Option<String>,
+    /// COLS, written last.
+    pub also: Vec<String>,
+    /// The `--missing` under which the fields were chosen.
+    pub missing: Vec<String>,
+    /// The `--decimal` under which they were chosen. It holds where the new table does not show its own.
+    pub decimal: Option<Decimal>,
+}
+
+pub enum Source {
+    Column(usize),
+    Product(Box<Product>),
+}
+
+/// The output's columns, found in one table.
+pub struct Layout {
+    pub titles: Vec<String>,
+    pub sources: Vec<Source>,
+    pub missing: Declared,
+    pub decimal: DecimalHints,
+    renamed: Vec<Warning>,
+}
+
+impl Extract {
+    /// The columns of a frame in memory.
+    pub fn of_frame(&self, frame: &DataFrame) -> Result<DataFrame> {
+        let names = frame.get_column_names().into_iter().map(ToString::to_string).collect();
+        let layout = self.locate(names, None, &ReadOptions::default())?;
+        let taken = layout.take(|column| Ok(frame.columns()[column].as_materialized_series().clone()))?;
+        layout.finish().map(|_| taken)
+    }
+
+    /// The names that the table is known to have.
+    pub(super) fn names(&self) -> Vec<String> {
+        let columns = |field: &Field| match field {
+            Field::Copy(name) => vec![name.clone()],
+            Field::Product { factors, .. } => factors.to_vec(),
+        };
+        self.fields.iter().flat_map(columns).collect()
+    }
+
+    /// Fails on a column that `names` lacks.
+    pub(super) fn locate(
+        &self,
+        names: Vec<String>,
+        dialect: Option<&Dialect>,
+        options: &ReadOptions,
+    ) -> Result<Layout> {
+        let (names, renamed) = names::distinct(names);
+        let lookup = Lookup::new(&names);
+        // The new table need not have every column that had markers of its own.
+        let applies = |item: &&String| Declared::new(std::slice::from_ref(item), &names).is_ok();
+        let markers: Vec<String> = self.missing.iter().filter(applies).chain(&options.missing).cloned().collect();
+        let missing = Declared::new(&markers, &names)?;
+        let mut decimal = decimal_hints(dialect, options);
+        decimal.usual = decimal.usual.or(self.decimal);
+        let find = |name: &String| {
+            lookup.get(name).with_context(|| format!("a selected column is missing: {}", lookup.explain_miss(name)))
+        };
+        let (mut sources, mut titles) = (Vec::new(), Vec::new());
+        for field in &self.fields {
+            let (Field::Copy(title) | Field::Product { name: title, .. }) = field;
+            titles.push(title.clone());
+            sources.push(match field {
+                Field::Copy(name) => Source::Column(find(name)?),
+                Field::Product { name, factors, centres, sentinels } => {
+                    let factor = |at: usize| {
+                        let column = find(&factors[at])?;
+                        let mut markers = missing.of(column).clone();
+                        markers.numbers.extend(&sentinels[at]);
+                        anyhow::Ok(Factor::new(column, markers))
+                    };
+                    let factors = [factor(0)?, factor(1)?];
+                    Source::Product(Box::new(Product { name: name.clone(), factors, centres: *centres, decimal }))
+                }
+            });
+        }
+        let target = self.target.iter().filter_map(|name| Some((lookup.get(name)?, name)));
+        let also = lookup.all("--also", &self.also)?;
+        let mut written: foldhash::HashSet<usize> = sources.iter().filter_map(Source::column).collect();
+        for (column, title) in target.chain(also.iter().map(|found| (found.column, &names[found.column]))) {
+            if written.insert(column) {
+                sources.push(Source::Column(column));
+                titles.push(title.clone());
+            }
+        }
+        Ok(Layout { titles, sources, missing, decimal, renamed })
+    }
+}
+
+impl Source {
+    pub fn column(&self) -> Option<usize> {
+        if let Self::Column(column) = self { Some(*column) } else { None }
+    }
+}
+
+impl Layout {
+    /// The output for one batch of rows, of which `read` gives any column.
+    pub fn take(&self, read: impl Fn(usize) -> Result<Series>) -> Result<DataFrame> {
+        let series = |source: &Source| match source {
+            Source::Column(column) => read(*column),
+            Source::Product(product) => Ok(product.of(&read)?.into_series()),
+        };
+        self.frame(self.sources.iter().map(series).collect::<Result<_>>()?)
+    }
+
+    /// `columns`, one for each source, under their titles.
+    pub fn frame(&self, columns: Vec<Series>) -> Result<DataFrame> {
+        let named = columns.into_iter().zip(&self.titles).map(|(series, title)| series.with_name(title.into()));
+        Ok(DataFrame::new_infer_height(named.map(IntoColumn::into_column).collect())?)
+    }
+
+    /// What there is to say once all rows are written.
+    pub fn finish(&self) -> Result<Vec<Warning>> {
+        let mut warnings = self.renamed.clone();
+        for source in &self.sources {
+            if let Source::Product(product) = source {
+                warnings.extend(product.finish()?);
+            }
+        }
+        Ok(warnings)
+    }
+}

@@ -1,0 +1,88 @@
+//! The types of Parquet columns: as a file stores them, and one for all the parts of a table.
+
+use anyhow::Result;
+use polars::prelude::{ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, Series, TimeUnit, TimeZone};
+use polars_parquet::parquet::metadata::FileMetadata;
+use polars_parquet::parquet::schema::types::{ParquetType, PrimitiveLogicalType, PrimitiveType};
+use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema_with_options};
+
+/// The digits of polars' widest decimal.
+pub const MOST_DIGITS: usize = 38;
+
+/// The columns that are not nested, as Parquet describes them.
+pub fn plain_columns(metadata: &FileMetadata) -> impl Iterator<Item = &PrimitiveType> {
+    metadata.schema().fields().iter().filter_map(|field| match field {
+        ParquetType::PrimitiveType(plain) => Some(plain),
+        ParquetType::GroupType { .. } => None,
+    })
+}
+
+pub fn of_file(metadata: &FileMetadata) -> Result<ArrowSchema> {
+    // Spark's old timestamps reach the year 9999, and nanoseconds only 2262.
+    let options = SchemaInferenceOptions { int96_coerce_to_timeunit: ArrowTimeUnit::Microsecond };
+    let mut schema = infer_schema_with_options(metadata, &Some(options))?;
+    // Arrow's notes in a file may name types that Parquet lacks: extensions such as UUID, and times in whole seconds.
+    for field in schema.iter_values_mut() {
+        field.dtype = match field.dtype.to_storage().clone() {
+            ArrowDataType::Time32(ArrowTimeUnit::Second) => ArrowDataType::Time32(ArrowTimeUnit::Millisecond),
+            dtype => dtype,
+        };
+    }
+    // polars takes JSON for bytes, and without those notes half floats too.
+    for column in plain_columns(metadata) {
+        let dtype = match column.logical_type {
+            Some(PrimitiveLogicalType::Float16) => ArrowDataType::Float16,
+            Some(PrimitiveLogicalType::Json) => ArrowDataType::Utf8View,
+            _ => continue,
+        };
+        if let Some(field) = schema.get_mut(&column.field_info.name) {
+            field.dtype = dtype;
+        }
+    }
+    Ok(schema)
+}
+
+/// The type that holds the cells of both `a` and `b`, if they are of one kind.
+pub fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
+    let is_text = |dtype: &DataType| dtype.is_string() || dtype.is_categorical() || dtype.is_enum();
+    let is_exact = |dtype: &DataType| dtype.is_integer() || dtype.is_decimal();
+    let scale = |dtype: &DataType| if let DataType::Decimal(_, scale) = dtype { *scale } else { 0 };
+    let finer = |a: &TimeUnit, b: &TimeUnit| if ticks_per_second(*a) > ticks_per_second(*b) { *a } else { *b };
+    Some(match (a, b) {
+        _ if a == b => a.clone(),
+        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
+        _ if is_text(a) && is_text(b) => DataType::String,
+        (DataType::Binary, other) | (other, DataType::Binary) if is_text(other) => DataType::Binary,
+        (DataType::Datetime(a, zone), DataType::Datetime(b, other)) if zone.is_some() == other.is_some() => {
+            DataType::Datetime(finer(a, b), if zone == other { zone.clone() } else { Some(TimeZone::UTC) })
+        }
+        (DataType::Date, DataType::Datetime(unit, None)) | (DataType::Datetime(unit, None), DataType::Date) => {
+            DataType::Datetime(*unit, None)
+        }
+        (DataType::Duration(a), DataType::Duration(b)) => DataType::Duration(finer(a, b)),
+        _ if a.is_unsigned_integer() && b.is_unsigned_integer() => DataType::UInt64,
+        _ if a.is_integer() && b.is_integer() && ![a, b].contains(&&DataType::UInt64) => DataType::Int64,
+        _ if is_exact(a) && is_exact(b) => DataType::Decimal(MOST_DIGITS, scale(a).max(scale(b))),
+        _ if a.is_numeric() && b.is_numeric() => DataType::Float64,
+        _ => return None,
+    })
+}
+
+pub fn ticks_per_second(unit: TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::Nanoseconds => 1_000_000_000,
+        TimeUnit::Microseconds => 1_000_000,
+        TimeUnit::Milliseconds => 1000,
+    }
+}
+
+pub fn cast(series: &Series, dtype: &DataType) -> Result<Series> {
+    Ok(match dtype {
+        // Built without a database of time zones, polars drops the zone in a cast.
+        DataType::Datetime(unit, zone) => {
+            series.cast(&DataType::Datetime(*unit, None))?.into_datetime(*unit, zone.clone())
+        }
+        DataType::Binary if !series.dtype().is_binary() => series.cast(&DataType::String)?.cast(dtype)?,
+        _ => series.cast(dtype)?,
+    })
+}
