@@ -22,8 +22,9 @@ impl Split {
 
     pub fn time(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
         let column = table.column(index, false)?;
+        // Labels such as `2024-Q1` and `03` sort in the order of time.
         let is_iso_period = |label: &String| {
-            label.get(..4).is_some_and(|year| year.parse::<u16>().is_ok()) && label.len() == column.labels[0].len()
+            label.chars().take(4).all(|symbol| symbol.is_ascii_digit()) && label.len() == column.labels[0].len()
         };
         ensure!(
             column.labels.iter().all(is_iso_period),

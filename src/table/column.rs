@@ -44,6 +44,17 @@ impl Column {
         self.values.iter_mut().filter(|value| markers.contains(value)).map(|value| *value = f64::NAN).count()
     }
 
+    /// The same cells as numbers, if every label is one, as codes such as `007` are.
+    pub fn codes_as_numbers(mut self) -> Self {
+        let numbers: Option<Vec<f64>> =
+            self.labels.iter().map(|label| label.parse::<u64>().ok().map(|code| code as f64)).collect();
+        if let (Kind::Text, Some(numbers)) = (self.kind, numbers) {
+            self.values.iter_mut().filter(|value| !value.is_nan()).for_each(|value| *value = numbers[*value as usize]);
+            (self.kind, self.labels) = (Kind::Number, Vec::new());
+        }
+        self
+    }
+
     /// The same cells with each distinct value as a label.
     pub fn into_categories(mut self) -> Self {
         if matches!(self.kind, Kind::Number | Kind::Date) {

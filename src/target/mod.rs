@@ -24,6 +24,9 @@ pub fn read(table: &Table, index: usize, categorical: bool, task: Option<Task>) 
     if !categorical {
         blank_unknown_classes(&name, &mut column);
     }
+    if task == Some(Task::Regression) {
+        column = column.codes_as_numbers();
+    }
     let observed = Observed::new(name, column)?;
     let task = task.or(categorical.then_some(Task::Classification));
     let spec = TARGETS.iter().find(|spec| task.map_or_else(|| (spec.recognises)(&observed), |task| task == spec.task));

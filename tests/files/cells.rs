@@ -173,3 +173,18 @@ fn markers_may_be_declared_for_some_columns() {
     }
     run(&Workdir::with_file("t.csv", content), "inspect t.csv --missing agee=0").exits(2).says("the nearest is `age`");
 }
+
+#[test]
+fn padded_numbers_still_serve_as_a_target_and_as_a_time() {
+    let content = table("month,a,y", 120, |row| format!("{:02},{},{:03}", 1 + row / 10, row % 9, row % 9 * 20));
+    let result =
+        run(&Workdir::with_file("t.csv", content), "rank t.csv -c pearson --task regression --time month --validate")
+            .json();
+    assert!((result["steps"][0]["score"].as_f64().unwrap() - 1.0).abs() < 1e-9, "{result}");
+}
+
+#[test]
+fn a_target_that_regression_cannot_take_is_shown_by_a_word() {
+    let content = table("a,y", 60, |row| format!("{row},{}", ["1", "9", "(none)"][row % 3]));
+    run(&Workdir::with_file("t.csv", content), "rank t.csv --task regression").exits(1).says("such as `(none)`");
+}
