@@ -26,7 +26,13 @@ pub use text::{plain, wrap};
 
 use crate::result::Selection;
 
-/// One selected name a line. Programs match these against the table, so only line breaks are escaped.
+/// One selected name a line. Programs match these against the table, so a name is a JSON string only
+/// where a line could not hold it, or `@file` would read it as something else.
 pub fn names(selection: &Selection) -> String {
-    selection.selected.iter().map(|name| name.replace('\n', "\\n").replace('\r', "\\r") + "\n").collect()
+    let line = |name: &String| {
+        let is_plain =
+            name.trim() == name && !name.contains(char::is_control) && !name.starts_with(['"', '{', '\u{feff}']);
+        if is_plain { format!("{name}\n") } else { format!("{}\n", serde_json::Value::from(name.as_str())) }
+    };
+    selection.selected.iter().map(line).collect()
 }

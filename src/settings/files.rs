@@ -91,7 +91,9 @@ pub fn expand(items: &[String], names: &[String]) -> Result<Vec<String>> {
     let listed = |path: &str| {
         let text = read_text(path.as_ref())?;
         if !text.trim_start().starts_with('{') {
-            return Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect());
+            // `--format names` writes an awkward name as a JSON string.
+            let name = |line: &str| serde_json::from_str(line).unwrap_or_else(|_| line.to_owned());
+            return Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(name).collect());
         }
         let Selection { selected, products, .. } = parse_result(&text)?;
         let columns = |name: String| {
@@ -123,7 +125,7 @@ fn cost_table(path: &Path) -> Result<Vec<(String, f64)>> {
     // A column of plain numbers comes back spelled with points.
     let is_plain = table.column(1, true)?.kind == Kind::Number;
     let cost = |cell: &str| read_number(cell, if is_plain { Decimal::Point } else { decimal });
-    let mut lines = cells(0)?.zip(cells(1)?).peekable();
+    let mut lines = cells(0)?.zip(cells(1)?).filter(|(name, cell)| !name.is_empty() || !cell.is_empty()).peekable();
     // A first line with a word for its cost is a header.
     lines.next_if(|(_, cell)| !cell.is_empty() && cost(cell).is_none());
     Ok(lines.map(|(name, cell)| (name, cost(&cell).unwrap_or(f64::NAN))).collect())

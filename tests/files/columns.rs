@@ -1,7 +1,8 @@
 //! Naming columns: the header's names, COLS, bundles and costs.
 
 use crate::common::{Workdir, fixture};
-use crate::tables::{each, run, table, warning};
+use crate::tables::{each, parquet_bytes, run, table, warning};
+use polars::prelude::{Column, DataFrame};
 use serde_json::json;
 
 fn genes() -> Workdir {
@@ -67,6 +68,7 @@ fn costs_files_come_in_any_usual_form() {
     for (name, content) in [
         ("plain.csv", "*,9\ng1,2.5\n"),
         ("header.csv", "column,cost\n*,9\ng1,2.5\n"),
+        ("spaced.csv", "*,9\n,\ng1,2.5\n"),
         ("comma.csv", "*;9\ng1;2,5\n"),
         ("money.csv", "column,cost\n*,$9\ng1,$2.50\n"),
         ("costs.json", r#"{"*": 9, "g1": 2.5}"#),
@@ -89,4 +91,19 @@ fn a_bad_costs_file_names_the_column() {
         dir.write("costs.csv", content);
         run(&dir, "forward t.csv --costs costs.csv --budget 3").exits(1).says(words);
     }
+}
+
+#[test]
+fn any_selected_name_is_read_back_from_a_list_of_names() {
+    let names = ["{a}", "two\nlines", "two\\nlines", "\u{1b}[1m", " padded ", "\"quoted\"", "a,b", "x*", "7"];
+    let column = |(at, name): (usize, &&str)| {
+        Column::new((*name).into(), Vec::from_iter((0..40).map(|row| row * row % (at as i32 + 5))))
+    };
+    let columns = names.iter().chain(&["other", "y"]).enumerate().map(column).collect();
+    let dir = Workdir::with_file("t.parquet", parquet_bytes(DataFrame::new(40, columns).unwrap()));
+    let chosen = run(&dir, "rank t.parquet --exclude other").selected();
+    assert_eq!(chosen.len(), names.len());
+    run(&dir, "rank t.parquet --exclude other --format names -o names.txt").succeeds();
+    assert_eq!(dir.read("names.txt").lines().count(), names.len());
+    assert_eq!(run(&dir, "rank t.parquet --only @names.txt").selected(), chosen);
 }
