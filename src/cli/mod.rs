@@ -68,5 +68,6 @@ pub fn main() -> ExitCode {
         say("error: ", &format!("{error:#}"));
         if error.is::<Usage>() { 2 } else { 1 }
     });
-    ExitCode::from(session::signal_status().unwrap_or(status))
+    session::die_if_signalled();
+    ExitCode::from(status)
 }

@@ -2,9 +2,10 @@
 
 use super::options::{self, subcommand};
 use super::output::Output;
-use super::session::{Running, Session, say, signal_status};
+use super::session::{Running, Session, say, was_signalled};
 use crate::control::catch_halt;
 use crate::describe::assemble::outline;
+use crate::describe::warnings;
 use crate::diagnostic::{counted, quoted};
 use crate::option::{ANY, FLAG, Scope, choices, count, declare, text};
 use crate::plan::{self, Plan};
@@ -55,7 +56,7 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let path = options::path_of(matches, "table").expect("TABLE is required");
     // The threads come first, since reading the settings may read a table of costs.
     let (session, delivery) = (Session::start(matches)?, options::read::<Delivery>(matches)?);
-    let (table, read) = (Some(path.display().to_string()), options::read(matches)?);
+    let (table, read) = (Some(path.display().to_string()), options::reading(matches)?);
     let settings = Settings { search: name.to_owned(), table, read, ..options::read(matches)? };
     let plan = Plan::new(&settings)?;
     let output = Output::check(options::path_of(matches, "output"), &options::inputs(matches))?;
@@ -63,7 +64,7 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let mut result = match catch_halt(Table::open(path, &settings.read, &session.control))? {
         // Freeing a large table cell by cell would only delay the exit.
         Ok(table) => crate::run::run(Box::leak(Box::new(table)), &plan, &session.control)?,
-        Err(halt) => outline(&settings, Reason::from(&halt)),
+        Err(halt) => Selection { warnings: vec![warnings::of_halt(&halt)], ..outline(&settings, Reason::from(&halt)) },
     };
     if delivery.timings {
         result.timings = session.timings();
@@ -71,7 +72,7 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     session.clear_bar();
     // The last warning of a run that was cut short says why.
     let failure = result.warnings.last().filter(|_| result.stop.reason == Reason::Evaluator);
-    let is_partial = failure.is_some() || (signal_status().is_some() && !result.stop.complete);
+    let is_partial = failure.is_some() || (was_signalled() && !result.stop.complete);
     if let Some(least) = delivery.min_size.filter(|&least| !is_partial && result.stop.size < least) {
         session.warn(&result.warnings);
         let (count, reason) = (counted(result.stop.size, "feature"), result.stop.reason);

@@ -14,13 +14,19 @@ use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 static SIGNAL: AtomicU8 = AtomicU8::new(0);
 
-/// 128 plus the signal, if one came.
-pub fn signal_status() -> Option<u8> {
-    Some(SIGNAL.load(Ordering::Relaxed)).filter(|&signal| signal != 0).map(|signal| 128 + signal)
+pub fn was_signalled() -> bool {
+    SIGNAL.load(Ordering::Relaxed) != 0
+}
+
+/// If a signal came, dies by it. A shell goes on with its script after a command that merely exits with 130.
+pub fn die_if_signalled() {
+    if was_signalled() {
+        let _ = signal_hook::low_level::emulate_default_handler(SIGNAL.load(Ordering::Relaxed).into());
+    }
 }
 
 /// One line on stderr, which a terminal breaks between words. Users' text is made harmless here, and a closed
@@ -119,7 +125,11 @@ pub struct Session {
 fn half_of_memory() -> Option<u64> {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory());
+    let pid = sysinfo::get_current_pid().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+    // A container's limit is on the root cgroup, and that of systemd or Slurm on the process's own.
+    let cgroups = [system.cgroup_limits(), system.process(pid).and_then(|process| process.cgroup_limits())];
+    let total = cgroups.iter().flatten().map(|limits| limits.total_memory).fold(system.total_memory(), u64::min);
     (total > 0).then_some(total / 2)
 }
 
@@ -133,7 +143,7 @@ fn watch_signals(cancel: Arc<AtomicBool>) -> Result<()> {
             SIGNAL.store(signal as u8, Ordering::Relaxed);
             cancel.store(true, Ordering::Relaxed);
             std::thread::sleep(Duration::from_millis(950));
-            signal_hook::low_level::exit(128 + signal);
+            die_if_signalled();
         }
     });
     Ok(())

@@ -5,4 +5,4 @@ pub mod assemble;
 pub mod inspect;
 pub mod leading;
 mod odd_rows;
-mod warnings;
+pub mod warnings;

@@ -1,5 +1,6 @@
 //! Gathers a result's warnings.
 
+use crate::control::Halt;
 use crate::diagnostic::{Warning, counted};
 use crate::prepare::{Dataset, Split};
 use crate::result::{Exclusion, Reason};
@@ -34,11 +35,15 @@ pub fn of_reading(data: &Dataset) -> Vec<Warning> {
     warnings
 }
 
+pub fn of_halt(halt: &Halt) -> Warning {
+    Warning::new(&Reason::from(halt).to_string(), format!("{halt}; this is the best so far"))
+}
+
 /// Where the outcome falls short of what was asked for.
 pub fn of_shortfall(settings: &Settings, outcome: &Outcome) -> Option<Warning> {
     let (path, size) = (&outcome.path, outcome.selected.len());
     if let Some(halt) = &outcome.halt {
-        return Some(Warning::new(&Reason::from(halt).to_string(), format!("{halt}; this is the best so far")));
+        return Some(of_halt(halt));
     }
     if let Some(k) = settings.k.filter(|&k| size < k) {
         let cause = match outcome.reason {

@@ -100,7 +100,7 @@ impl Workdir {
 /// A finished command. It displays as the command, status, stdout and stderr.
 pub struct Run {
     pub command: String,
-    /// The exit status, or -1 after a death by signal.
+    /// The exit status, or the signal that ended it, negated.
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
@@ -115,7 +115,7 @@ impl Run {
     pub fn from_output(command: &Command, output: Output) -> Self {
         Self {
             command: format!("{command:?}"),
-            status: output.status.code().unwrap_or(-1),
+            status: output.status.code().unwrap_or_else(|| -signal(output.status)),
             stdout: String::from_utf8_lossy(&output.stdout).into(),
             stderr: String::from_utf8_lossy(&output.stderr).into(),
         }
@@ -158,6 +158,16 @@ impl Run {
     pub fn selected(&self) -> Vec<String> {
         strings(&self.json()["selected"])
     }
+}
+
+#[cfg(unix)]
+fn signal(status: std::process::ExitStatus) -> i32 {
+    std::os::unix::process::ExitStatusExt::signal(&status).unwrap()
+}
+
+#[cfg(not(unix))]
+fn signal(_: std::process::ExitStatus) -> i32 {
+    unreachable!("only Unix has signals")
 }
 
 impl fmt::Display for Run {

@@ -1,7 +1,7 @@
 //! Full disks, signals, closed pipes and bare environments.
 
 use crate::common::{FSEL, Run, Workdir, parse};
-use crate::tables::{clean, picking, run, table};
+use crate::tables::{clean, picking, read_parquet, run, table};
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -83,8 +83,8 @@ fn of_two_runs_on_one_output_each_leaves_a_whole_file() {
 }
 
 #[test]
-fn a_signal_sends_the_steps_so_far_to_stdout() {
-    for (signal, status) in [("TERM", 143), ("INT", 130)] {
+fn a_signal_sends_the_steps_so_far_to_stdout_and_then_ends_the_process() {
+    for (signal, status) in [("TERM", -15), ("INT", -2)] {
         let result = signalled(&Workdir::with_file("t.csv", clean()), signal, &[]).exits(status).json_at_any_status();
         assert_eq!((&result["stop"]["reason"], &result["stop"]["complete"]), (&"interrupted".into(), &false.into()));
         assert_eq!(result["selected"], serde_json::json!(["size"]));
@@ -95,7 +95,7 @@ fn a_signal_sends_the_steps_so_far_to_stdout() {
 fn a_signal_keeps_the_old_result_and_writes_a_partial_one() {
     let dir = Workdir::with_file("t.csv", clean());
     dir.write("pick.json", "old");
-    signalled(&dir, "TERM", &["-o", "pick.json"]).exits(143).says("pick.json.partial");
+    signalled(&dir, "TERM", &["-o", "pick.json"]).exits(-15).says("pick.json.partial");
     assert_eq!(dir.read("pick.json"), "old");
     assert_eq!(parse(&dir.read("pick.json.partial")).unwrap()["steps"][0]["feature"], "size");
 }
@@ -167,4 +167,59 @@ fn a_parquet_stream_leaves_no_copy_behind() {
     let run = dir.shell("cat small.parquet | TMPDIR=$PWD/scratch \"$FSEL\" rank - -k 1");
     assert_eq!(run.selected(), ["contract"]);
     assert_eq!(std::fs::read_dir(dir.path("scratch")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_time_limit_holds_while_standard_input_stalls() {
+    let dir = Workdir::new();
+    let mut command = dir.command(FSEL);
+    let mut child = command.args(["forward", "-", "--time-limit", "0.3s"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stalled = child.stdin.take().unwrap();
+    stalled.write_all(clean().as_bytes()).unwrap();
+    let child = std::cell::RefCell::new(child);
+    wait_until(|| child.borrow_mut().try_wait().unwrap().is_some());
+    let result = Run::from_output(&command, child.into_inner().wait_with_output().unwrap()).json();
+    assert_eq!(
+        (&result["stop"]["reason"], &result["warnings"][0]["kind"]),
+        (&"time-limit".into(), &"time-limit".into())
+    );
+
+    let whole = dir.fsel_with_stdin(["rank", "-", "--only", "a", "--time-limit", "10m"], tall());
+    assert_eq!(whole.json()["input"]["rows"], 400_000);
+}
+
+#[test]
+fn an_output_is_written_through_links_and_descriptors() {
+    let dir = Workdir::with_file("t.csv", "a,b\n1,2\n");
+    dir.write("pick.json", picking(&["a"]));
+    for redirected in ["/dev/stderr 2>>log", "/proc/self/fd/1 >>log", "/dev/fd/3 3>>log"] {
+        dir.write("log", "earlier\n");
+        dir.shell(&format!("\"$FSEL\" apply pick.json t.csv -o {redirected}")).succeeds();
+        assert_eq!(dir.read("log"), "earlier\na\n1\n", "{redirected}");
+    }
+    dir.shell("mkdir links; ln -s ../new.csv links/dangling.csv; ln -s loop.csv loop.csv").succeeds();
+    run(&dir, "apply pick.json t.csv -o links/dangling.csv").succeeds();
+    assert!(dir.path("links/dangling.csv").is_symlink() && dir.read("new.csv") == "a\n1\n");
+    run(&dir, "apply pick.json t.csv -o loop.csv").exits(1).says("loop of links");
+}
+
+#[test]
+fn text_to_parquet_takes_less_memory_than_the_table() {
+    let row = |row: usize| format!("{row}.5,{},w{row},{}.25", row % 10, row * 7);
+    let dir = Workdir::with_file("t.csv", table("a,b,c,d", 1_500_000, row));
+    dir.write("pick.json", picking(&["a", "b", "c", "d"]));
+    for threads in ["1", "5"] {
+        let line = "apply pick.json t.csv -o out.parquet --max-memory 100M --threads";
+        let mut child = dir.command(FSEL).args(line.split(' ')).arg(threads).spawn().unwrap();
+        let mut peak_kb = 0;
+        while child.try_wait().unwrap().is_none() {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let noted = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+            peak_kb = noted.map_or(peak_kb, |kb| kb.parse().unwrap());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        assert!(child.wait().unwrap().success());
+        assert!((1..110_000_000).contains(&(1024 * peak_kb)), "{peak_kb} kB with {threads} threads");
+    }
+    assert_eq!(read_parquet(&dir, "out.parquet")["d"].f64().unwrap().last(), Some(10_499_993.25));
 }
