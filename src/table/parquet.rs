@@ -112,15 +112,22 @@ impl OpenFile {
                 stored.push((chunk, bytes.into()));
             }
             let mut field = field.clone();
+            let is_stored_as =
+                |physical| stored.iter().all(|(chunk, _)| ColumnChunkMetadata::physical_type(chunk) == physical);
+            let is_interval = matches!(field.dtype, ArrowDataType::Duration(_))
+                && is_stored_as(PhysicalType::FixedLenByteArray(schema::INTERVAL_BYTES));
+            if is_interval {
+                field.dtype = ArrowDataType::FixedSizeBinary(schema::INTERVAL_BYTES);
+            }
             // These timestamps have no unit of their own, so they are decoded straight to the table's.
             if let (DataType::Datetime(unit, _), ArrowDataType::Timestamp(decoded, _)) = (dtype, &mut field.dtype)
-                && stored.iter().all(|(chunk, _)| ColumnChunkMetadata::physical_type(chunk) == PhysicalType::Int96)
+                && is_stored_as(PhysicalType::Int96)
             {
                 *decoded = unit.to_arrow();
             }
             let series = Series::try_from((&field, to_deserializer(stored, field.clone(), None)?.0))?;
             ensure!(series.len() == group.num_rows(), "column {} has the wrong length", quoted(name));
-            Ok(series)
+            if is_interval { schema::durations(&series) } else { Ok(series) }
         })
     }
 }
@@ -141,7 +148,7 @@ impl Parts {
                     DataType::Float64
                 }
                 Ok(dtype) => dtype,
-                // Such as an interval, or a list of UUIDs. The other columns are still of use.
+                // Such as a list of intervals. The other columns are still of use.
                 Err(_) => DataType::List(Box::new(DataType::Null)),
             };
             let known = columns.entry(field.name.to_string()).or_insert(DataType::Null);

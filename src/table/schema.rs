@@ -1,9 +1,13 @@
 //! The types of Parquet columns: as a file stores them, and one for all the parts of a table.
 
 use anyhow::Result;
-use polars::prelude::{ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, Series, TimeUnit, TimeZone};
+use polars::prelude::{
+    ArrowDataType, ArrowSchema, ArrowTimeUnit, DataType, Int64Chunked, IntoSeries, Series, TimeUnit, TimeZone,
+};
 use polars_parquet::parquet::metadata::FileMetadata;
-use polars_parquet::parquet::schema::types::{ParquetType, PrimitiveLogicalType, PrimitiveType};
+use polars_parquet::parquet::schema::types::{
+    ParquetType, PrimitiveConvertedType, PrimitiveLogicalType, PrimitiveType,
+};
 use polars_parquet::read::schema::{SchemaInferenceOptions, infer_schema_with_options};
 
 /// The digits of polars' widest decimal.
@@ -28,11 +32,14 @@ pub fn of_file(metadata: &FileMetadata) -> Result<ArrowSchema> {
             dtype => dtype,
         };
     }
-    // polars takes JSON for bytes, and without those notes half floats too.
+    // polars takes JSON for bytes, and without those notes half floats too. It has no type for an interval.
     for column in plain_columns(metadata) {
         let dtype = match column.logical_type {
             Some(PrimitiveLogicalType::Float16) => ArrowDataType::Float16,
             Some(PrimitiveLogicalType::Json) => ArrowDataType::Utf8View,
+            _ if column.converted_type == Some(PrimitiveConvertedType::Interval) => {
+                ArrowDataType::Duration(ArrowTimeUnit::Millisecond)
+            }
             _ => continue,
         };
         if let Some(field) = schema.get_mut(&column.field_info.name) {
@@ -40,6 +47,21 @@ pub fn of_file(metadata: &FileMetadata) -> Result<ArrowSchema> {
         }
     }
     Ok(schema)
+}
+
+/// The width of an interval, which DuckDB writes for any length of time: months, days and milliseconds.
+pub const INTERVAL_BYTES: usize = 12;
+
+/// Intervals, read as bytes, as durations. A month has 30 days, as it has when DuckDB compares them.
+pub fn durations(intervals: &Series) -> Result<Series> {
+    const DAY: i64 = 86_400_000;
+    let milliseconds = |bytes: &[u8]| {
+        let &[months, days, rest] = bytes.as_chunks().0 else { return None };
+        let [months, days, rest] = [months, days, rest].map(|part| i64::from(u32::from_le_bytes(part)));
+        (30 * months + days).checked_mul(DAY)?.checked_add(rest)
+    };
+    let ticks: Int64Chunked = intervals.binary()?.iter().map(|cell| milliseconds(cell?)).collect();
+    Ok(ticks.into_duration(TimeUnit::Milliseconds).into_series())
 }
 
 /// The type that holds the cells of both `a` and `b`, if they are of one kind.

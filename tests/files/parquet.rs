@@ -134,3 +134,10 @@ fn whole_numbers_that_doubles_would_merge_stay_distinct() {
     assert_eq!(each(&found["columns"], "distinct"), "6,6,6");
     assert_eq!(each(&found["columns"], "type"), "text,text,number");
 }
+
+#[test]
+fn duckdbs_intervals_are_lengths_of_time() {
+    let dir = Workdir::with_file("pick.json", picking(&["wait"]));
+    let output = dir.fsel(["apply", "pick.json", &fixture("arrow/interval.parquet")]);
+    assert_eq!(output.succeeds().stdout, "wait\n86401.5\n2592000.0\n\"\"\n");
+}
