@@ -24,6 +24,8 @@
 
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[doc(hidden)]
+pub mod benchmark;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

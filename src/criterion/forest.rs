@@ -1,7 +1,8 @@
 //! A random forest, judged on the rows that each tree left out.
 
 use super::{Criterion, Doc, Id, Spec, Weights};
-use crate::learner::forest::{Forest, Grove, Predictor};
+use crate::learner::forest::{Forest, TrainingSet};
+use crate::learner::tree::Column;
 use crate::prepare::View;
 use crate::settings::Settings;
 use crate::stats::metric::Scorer;
@@ -26,8 +27,8 @@ pub const SPEC: Spec = Spec {
 };
 
 struct Wrapper {
-    features: Vec<Vec<Predictor>>,
-    grove: Grove,
+    features: Vec<Vec<Column>>,
+    training: TrainingSet,
     scorer: Scorer,
     seed: u64,
     /// Elimination asks for a set's score and then for its weights.
@@ -37,9 +38,9 @@ struct Wrapper {
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let metric = view.target.metric(settings.metric, SPEC.metric)?;
     let scorer = view.scorer(metric);
-    let grove = Grove::new(view, &view.truth(metric), scorer.counts_rows().is_none())?;
-    let features = view.reduce(|parts| Some(grove.predictors(&parts)))?;
-    Ok(Box::new(Wrapper { features, grove, scorer, seed: view.data.seed, latest: Mutex::default() }))
+    let training = TrainingSet::new(view, &view.truth(metric), scorer.counts_rows().is_none())?;
+    let features = view.reduce(|parts| Some(training.columns(&parts)))?;
+    Ok(Box::new(Wrapper { features, training, scorer, seed: view.data.seed, latest: Mutex::default() }))
 }
 
 impl Wrapper {
@@ -49,8 +50,8 @@ impl Wrapper {
         if let Some((_, forest)) = latest().as_ref().filter(|(set, _)| set == sorted) {
             return Ok(Arc::clone(forest));
         }
-        let predictors: Vec<&Predictor> = sorted.iter().flat_map(|&id| &self.features[id]).collect();
-        let forest = Arc::new(self.grove.grow(&predictors, self.grove.enough_trees(predictors.len()), self.seed)?);
+        let columns: Vec<&Column> = sorted.iter().flat_map(|&id| &self.features[id]).collect();
+        let forest = Arc::new(self.training.grow(&columns, self.training.enough_trees(columns.len()), self.seed)?);
         *latest() = Some((sorted.to_vec(), Arc::clone(&forest)));
         Ok(forest)
     }
@@ -65,9 +66,9 @@ fn sorted(set: &[Id]) -> Vec<Id> {
 impl Criterion for Wrapper {
     fn subset(&self, set: &[Id]) -> Result<f64> {
         if set.is_empty() {
-            return Ok(self.scorer.by_chance(&self.grove.truth));
+            return Ok(self.scorer.by_chance(&self.training.truth));
         }
-        let (truth, predicted) = self.grove.out_of_bag(&*self.grow(&sorted(set))?);
+        let (truth, predicted) = self.training.out_of_bag(&*self.grow(&sorted(set))?);
         Ok(self.scorer.measure(&truth, &predicted))
     }
 

@@ -36,6 +36,7 @@ crate::registry::register! {
     ridge,
     linear,
     forest,
+    boost,
     exec,
 }
 

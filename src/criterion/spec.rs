@@ -58,6 +58,8 @@ pub struct Spec {
     /// Whether adding a column can never lower the score.
     pub is_monotone: fn(&Settings) -> bool,
     pub weights: Weights,
+    /// Whether a cursor's values equal [`Criterion::value`]. Otherwise they are estimates that depend on its path.
+    pub has_exact_cursor: bool,
     /// Taller tables are scored on a class-balanced sample of this many rows.
     pub most_rows: fn(&Target, &Settings) -> usize,
     /// The most features that one subset may hold.
@@ -81,6 +83,7 @@ impl Spec {
         has_p_values: false,
         is_monotone: |_| false,
         weights: Weights::Never,
+        has_exact_cursor: true,
         most_rows: |_, _| usize::MAX,
         widest: usize::MAX,
         bytes_per_cell: 0.0,

@@ -29,7 +29,7 @@ fn assert_close(got: f64, expected: f64, context: &str) {
 fn every_cursor_equals_its_value_from_scratch() {
     for (spec, classes) in CRITERIA
         .iter()
-        .filter(|spec| spec.family != Family::External)
+        .filter(|spec| spec.family != Family::External && spec.has_exact_cursor)
         .flat_map(|spec| [0, 2, 4].map(|classes| (spec, classes)))
     {
         if classes == 0 && spec.for_regression.is_some() {

@@ -180,6 +180,11 @@ impl Isa {
         })
     }
 
+    pub fn sum_f32(self, values: &[f32]) -> f64 {
+        static ONES: [f32; 2048] = [1.0; 2048];
+        values.chunks(ONES.len()).map(|values| self.dot_f32(values, &ONES[..values.len()])).sum()
+    }
+
     /// `sum += factor * values`.
     pub fn add_scaled(self, sum: &mut [f64], factor: f64, values: &[f64]) {
         vectorised!(self, |_| {

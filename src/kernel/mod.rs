@@ -5,6 +5,8 @@
 mod count;
 mod dense;
 mod distance;
+mod exponential;
+mod histogram;
 mod isa;
 mod text;
 mod wide;
@@ -12,6 +14,7 @@ mod wide;
 pub use count::{LANES, Lanes, PlaneBlock, PlaneSet};
 pub use dense::Extent;
 pub use distance::{Axis, AxisBlock, Near, nearly_sort, tie_limit, to_starts};
+pub use histogram::{Penalty, Sums, TREE_LEVELS};
 pub use isa::simd;
 pub use text::{Cell, PADDING};
 pub use wide::{WIDTH, Wide};

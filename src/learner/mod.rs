@@ -1,11 +1,13 @@
 //! The models. Those in the registry judge selections; the wrappers and methods fit the same ones.
 
+pub mod boost;
 pub mod forest;
 pub mod lasso;
 pub mod leave_out;
 pub mod ridge;
 mod seam;
 pub mod sweep;
+pub mod tree;
 pub mod vote;
 mod wide;
 

@@ -5,13 +5,14 @@ use super::blanket::grow_and_shrink;
 use super::tester::Tester;
 use super::{Findings, Grade, Spec, Verdict, space_of};
 use crate::criterion::{Detail, Id, Move};
-use crate::learner::forest::{Grove, Predictor};
+use crate::learner::forest::TrainingSet;
+use crate::learner::tree::Column;
 use crate::option::Scope;
 use crate::prepare::View;
 use crate::search::{About, Change, Limits};
 use crate::settings::Settings;
 use crate::stats::random::{derive, seeded};
-use crate::stats::{best_first, gather, ranges};
+use crate::stats::{best_first, ranges};
 use anyhow::Result;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -55,8 +56,8 @@ fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Fin
 
 /// Marks as weak the features that keep beating every shuffled copy, and as irrelevant those that seldom do.
 fn race(view: &mut View, verdicts: &mut [Verdict]) -> Result<()> {
-    let grove = Grove::new(view, &view.target.truth(), true)?;
-    let features = view.reduce(|parts| Some(grove.predictors(&parts)))?;
+    let training = TrainingSet::new(view, &view.target.truth(), true)?;
+    let features = view.reduce(|parts| Some(training.columns(&parts)))?;
     let mut running: Vec<Id> = (0..features.len()).collect();
     let mut record = 0.0f64;
     view.control.begin("searching", ROUNDS);
@@ -66,18 +67,18 @@ fn race(view: &mut View, verdicts: &mut [Verdict]) -> Result<()> {
         }
         // As many shuffled copies as there were columns to begin with, since the running ones are the luckiest of that many.
         let seed = derive(view.data.seed, round as u64);
-        let shuffled = |(id, parts): (Id, &Vec<Predictor>)| {
+        let shuffled = |(id, parts): (Id, &Vec<Column>)| {
             let mut order: Vec<u32> = (0..view.n_rows() as u32).collect();
             order.shuffle(&mut seeded(seed, id as u64));
-            parts.iter().map(|part| part.with_codes(gather(&part.codes, &order))).collect()
+            parts.iter().map(|part| part.take(&order)).collect()
         };
-        let shadows: Vec<Vec<Predictor>> = (0..features.len().max(20))
+        let shadows: Vec<Vec<Column>> = (0..features.len().max(20))
             .into_par_iter()
             .map(|id| shuffled((id, &features[id % features.len()])))
             .collect();
-        let entrants: Vec<&Vec<Predictor>> = running.iter().map(|&id| &features[id]).chain(&shadows).collect();
-        let predictors: Vec<&Predictor> = entrants.iter().copied().flatten().collect();
-        let forest = grove.grow(&predictors, grove.enough_trees(predictors.len()), seed)?;
+        let entrants: Vec<&Vec<Column>> = running.iter().map(|&id| &features[id]).chain(&shadows).collect();
+        let columns: Vec<&Column> = entrants.iter().copied().flatten().collect();
+        let forest = training.grow(&columns, training.enough_trees(columns.len()), seed)?;
         let importance: Vec<f64> = ranges(entrants.iter().map(|parts| parts.len()))
             .into_iter()
             .map(|block| forest.importance[block].iter().sum())

@@ -67,6 +67,13 @@ impl<'a> View<'a> {
         Ok(self.rows.pick(&self.data.shuffle(&self.control)?.keys))
     }
 
+    /// The rows, by rising key.
+    pub fn seeded_order(&self) -> Result<Vec<u32>> {
+        let mut keyed: Vec<u64> = self.keys()?.into_iter().zip(0..).map(|(key, row)| u64::from(key) << 32 | row).collect();
+        keyed.sort_unstable();
+        Ok(keyed.into_iter().map(|keyed| keyed as u32).collect())
+    }
+
     /// A number that rows share if they are one group, or repeats of one record.
     pub fn units(&self) -> Result<Vec<u32>> {
         Ok(self.rows.pick(&self.data.shuffle(&self.control)?.units))

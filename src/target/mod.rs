@@ -1,5 +1,6 @@
 //! What is predicted. Each kind of target is one file; the rest of fsel sees only classes or numbers.
 
+pub mod loss;
 mod spec;
 mod values;
 

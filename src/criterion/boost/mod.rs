@@ -1,0 +1,74 @@
+//! Gradient-boosted trees, judged on held-out folds.
+
+mod cursor;
+
+use super::{BoxedCursor, Criterion, Doc, Id, Spec, Weights};
+use crate::learner::boost::{Booster, Fit, affordable_rows};
+use crate::prepare::View;
+use crate::prepare::folds::Folds;
+use crate::settings::Settings;
+use crate::stats::metric::{Scorer, Truth};
+use crate::target::loss::loss_for;
+use anyhow::Result;
+
+pub const SPEC: Spec = Spec {
+    name: "boost",
+    weights: Weights::Always,
+    has_exact_cursor: false,
+    most_rows: |_, _| 30_000,
+    bytes_per_cell: 3.0,
+    effort: |rows| 3e5 + 1000.0 * rows,
+    doc: Doc { formula: "", source: "", text: "", cost: "", misleads: "" },
+    build,
+    ..Spec::WRAPPER
+};
+
+struct Boost {
+    booster: Booster,
+    folds: Folds,
+    /// Under a metric other than D².
+    judged_by: Option<(Scorer, Truth)>,
+}
+
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let metric = view.target.metric(settings.metric, SPEC.metric)?;
+    *view = affordable_rows(view)?;
+    let (scorer, truth) = (view.scorer(metric), view.truth(metric));
+    let mut weights = match &truth {
+        Truth::Classes(classes) => classes.iter().map(|&class| scorer.stands_for[class as usize] as f32).collect(),
+        Truth::Numbers(numbers) => vec![1.0; numbers.len()],
+    };
+    let mean_weight = crate::stats::mean(weights.iter().copied().map(f64::from)) as f32;
+    weights.iter_mut().for_each(|weight| *weight /= mean_weight);
+    let booster = Booster::new(view, &*loss_for(&truth, view.target.n_classes(), weights))?;
+    Ok(Box::new(Boost { booster, folds: Folds::new(view, 0)?, judged_by: settings.metric.map(|_| (scorer, truth)) }))
+}
+
+impl Boost {
+    fn fit(&self, set: &[Id]) -> Result<Fit<'_>> {
+        let mut fit = self.booster.cross_validated(&self.folds);
+        fit.move_to(set)?;
+        Ok(fit)
+    }
+
+    fn score(&self, fit: &Fit) -> f64 {
+        let Some((scorer, truth)) = &self.judged_by else { return fit.deviance_explained() };
+        let (rows, scores) = fit.validation_scores();
+        scorer.measure(&truth.take(&rows), &scores.into_iter().map(f64::from).collect::<Vec<_>>())
+    }
+}
+
+impl Criterion for Boost {
+    fn subset(&self, set: &[Id]) -> Result<f64> {
+        Ok(self.score(&self.fit(set)?))
+    }
+
+    fn cursor(&self, set: &[Id]) -> Result<BoxedCursor<'_>> {
+        Ok(Box::new(cursor::Continuing::new(self, self.fit(set)?)))
+    }
+
+    fn weights(&self, set: &[Id]) -> Result<Vec<f64>> {
+        let (_, importance) = self.booster.cross_validated(&self.folds).with_importance(set)?;
+        Ok(set.iter().map(|&id| importance[id]).collect())
+    }
+}

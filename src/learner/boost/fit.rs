@@ -1,0 +1,291 @@
+//! A few models that grow in step and stop together, and how they go from one set of features to the next.
+
+use super::model::{Model, Round};
+use super::screen::Residuals;
+use super::{Booster, knob};
+use crate::stats::gather;
+use crate::stats::random::derive;
+use crate::stats::{best_first, ratio_or_zero};
+use anyhow::Result;
+use rayon::prelude::*;
+
+/// How one run of trees is grown.
+#[derive(Clone, Copy)]
+struct Schedule {
+    rate: f32,
+    most_leaves: usize,
+    /// As a chi-square on one degree of freedom.
+    least_gain: f32,
+    most_rounds: usize,
+    /// How many rounds without progress end it.
+    patience: usize,
+    /// Progress is this share of the loss saved so far.
+    tolerance: f64,
+    /// A tree draws this share of the columns, but at least `fewest_columns`.
+    column_share: f32,
+    fewest_columns: usize,
+}
+
+fn fresh() -> Schedule {
+    Schedule {
+        rate: knob("frate", 0.15) as f32,
+        most_leaves: knob("fleaves", 31.0) as usize,
+        least_gain: knob("fgain", 4.0) as f32,
+        most_rounds: 400,
+        patience: knob("fpat", 8.0) as usize,
+        tolerance: knob("ftol", 3e-4),
+        column_share: knob("fshare", 0.4) as f32,
+        fewest_columns: 8,
+    }
+}
+fn trial() -> Schedule {
+    Schedule {
+        rate: knob("trate", 0.5) as f32,
+        most_leaves: knob("tleaves", 12.0) as usize,
+        least_gain: knob("tgain", 8.0) as f32,
+        most_rounds: knob("trounds", 5.0) as usize,
+        patience: 2,
+        tolerance: 0.0,
+        column_share: 0.0,
+        fewest_columns: knob("tcols", 7.0) as usize,
+    }
+}
+fn continued() -> Schedule {
+    Schedule {
+        rate: knob("crate", 0.3) as f32,
+        most_leaves: knob("cleaves", 24.0) as usize,
+        least_gain: knob("cgain", 6.0) as f32,
+        most_rounds: knob("crounds", 30.0) as usize,
+        patience: knob("cpat", 3.0) as usize,
+        tolerance: knob("ctol", 1e-3),
+        column_share: 0.0,
+        fewest_columns: knob("ccols", 7.0) as usize,
+    }
+}
+
+/// How much lower one fit's validation loss is than another's.
+#[derive(Clone, Copy, Default)]
+pub struct Gain {
+    pub loss_saved: f64,
+    pub standard_error: f64,
+}
+
+/// The scores of some rows under a set of features. A copy shares the columns.
+#[derive(Clone)]
+pub struct Fit<'a> {
+    booster: &'a Booster,
+    models: Vec<Model>,
+    set: Vec<usize>,
+    /// Summed over the validation rows.
+    loss: f64,
+    constant_loss: f64,
+}
+
+impl<'a> Fit<'a> {
+    pub(super) fn new(booster: &'a Booster, models: Vec<Model>) -> Self {
+        let loss = validation_loss(&models);
+        Self { booster, models, set: Vec::new(), loss, constant_loss: loss }
+    }
+
+    pub fn set(&self) -> &[usize] {
+        &self.set
+    }
+
+    /// The share of a constant's loss that the fit saves on its validation rows, D².
+    pub fn deviance_explained(&self) -> f64 {
+        ratio_or_zero(self.constant_loss - self.loss, self.constant_loss)
+    }
+
+    /// The test rows' scores as `[output][row]`.
+    pub fn test_scores(&self) -> Vec<f32> {
+        let mut mean = vec![0.0; self.models[0].scores.test.len()];
+        for model in &self.models {
+            mean.iter_mut().zip(&model.scores.test).for_each(|(mean, score)| *mean += score / self.models.len() as f32);
+        }
+        self.booster.for_caller(&mean)
+    }
+
+    /// The view's rows that are held out, and their scores as `[output][row]`.
+    pub fn validation_scores(&self) -> (Vec<u32>, Vec<f32>) {
+        let rows = self.models.iter().flat_map(|model| gather(&self.booster.rows, model.validation_places())).collect();
+        let mut scores = Vec::new();
+        for output in 0..self.booster.loss.outputs() {
+            for model in &self.models {
+                let n_rows = model.validation_places().len();
+                scores.extend(&model.scores.validation[output * n_rows..][..n_rows]);
+            }
+        }
+        (rows, self.booster.for_caller(&scores))
+    }
+
+    /// What the fit has left unexplained in its validation rows.
+    pub fn residuals(&self) -> Residuals<'a> {
+        let parts = self.models.iter().map(|model| (model.validation_places(), model.validation_derivatives()));
+        Residuals::new(self.booster, parts)
+    }
+
+    /// Fits `set`: from the current scores if it only adds a few features, and otherwise afresh.
+    pub fn move_to(&mut self, set: &[usize]) -> Result<()> {
+        /// More new features than this would not get their due from a short run of trees.
+        const FEW: usize = 3;
+        let is_extension = (self.set.len()..=self.set.len() + FEW).contains(&set.len()) && self.set.iter().all(|id| set.contains(id));
+        if !is_extension {
+            *self = self.restarted();
+            return self.fit_afresh(set);
+        }
+        let new: Vec<usize> = set.iter().copied().filter(|id| !self.set.contains(id)).collect();
+        if !new.is_empty() {
+            let tried = self.tried_with(&new)?;
+            self.accept(tried)?;
+        }
+        Ok(())
+    }
+
+    /// A copy with a few quick trees that may use the `new` features too.
+    pub fn tried_with(&self, new: &[usize]) -> Result<Self> {
+        let mut tried = self.clone();
+        tried.add(new);
+        if knob("tshrink", 1.0) < 1.0 {
+            tried.shrink(knob("tshrink", 1.0) as f32);
+        }
+        tried.boost(trial(), new)?;
+        if tried.loss > self.loss {
+            tried.take_scores(self);
+        }
+        Ok(tried)
+    }
+
+    /// Takes on the features of `tried`, which came from [`Self::tried_with`]. Unless they gained more than noise
+    /// might, the scores stay exactly as they are.
+    pub fn accept(&mut self, mut tried: Self) -> Result<()> {
+        let gain = tried.gain_over(self);
+        if gain.loss_saved <= knob("z", 1.0) * gain.standard_error {
+            tried.take_scores(self);
+            *self = tried;
+            return Ok(());
+        }
+        // The old trees used other columns to stand in for the new ones. Shrinking them makes room for better trees.
+        let mut refitted = tried.clone();
+        let share = ratio_or_zero(gain.loss_saved, self.constant_loss - tried.loss);
+        refitted.shrink((knob("shrink", 0.85) - knob("shrinkby", 1.0) * share).max(knob("shrinkmin", 0.5)) as f32);
+        refitted.boost(continued(), &tried.set[self.set.len()..])?;
+        *self = if refitted.loss < tried.loss { refitted } else { tried };
+        Ok(())
+    }
+
+    /// Compares two fits of the same rows, row by row.
+    pub fn gain_over(&self, other: &Self) -> Gain {
+        let mut squares = 0.0;
+        for (own, other) in self.models.iter().zip(&other.models) {
+            let mut differences = other.validation_losses();
+            differences.iter_mut().zip(own.validation_losses()).for_each(|(other, own)| *other -= own);
+            squares += crate::kernel::simd().dot_f32(&differences, &differences);
+        }
+        let loss_saved = other.loss - self.loss;
+        let n_rows: usize = self.models.iter().map(|model| model.validation_places().len()).sum();
+        let spread = squares - ratio_or_zero(loss_saved * loss_saved, n_rows as f64);
+        Gain { loss_saved, standard_error: spread.max(0.0).sqrt() }
+    }
+
+    /// Fits `set` afresh. Returns with the fit how well each feature's splits hold on the validation rows, as a
+    /// share of a constant's loss, by the feature's number.
+    pub fn with_importance(&self, set: &[usize]) -> Result<(Self, Vec<f64>)> {
+        let mut fit = self.restarted();
+        let mut importance = vec![0.0; self.booster.n_features()];
+        fit.models.iter_mut().for_each(|model| model.importance = Some(importance.clone()));
+        fit.fit_afresh(set)?;
+        for own in fit.models.iter_mut().filter_map(|model| model.importance.take()) {
+            importance.iter_mut().zip(own).for_each(|(total, own)| *total += ratio_or_zero(own, self.constant_loss));
+        }
+        Ok((fit, importance))
+    }
+
+    /// The same rows, with no features.
+    pub fn restarted(&self) -> Self {
+        Self::new(self.booster, self.models.iter().map(Model::restarted).collect())
+    }
+
+    fn fit_afresh(&mut self, set: &[usize]) -> Result<()> {
+        /// Of a wider set, each model takes this many features, and as many again for what those leave unexplained.
+        const SCREENED: usize = 100;
+        let pair = if set.len() > 2 { self.training_residuals(&self.models[0]).best_pair(set) } else { None };
+        let favoured = pair.as_ref().map_or(&[][..], |pair| &pair.features);
+        if set.len() <= 2 * SCREENED {
+            self.add(set);
+            return self.boost(fresh(), favoured);
+        }
+        self.add(favoured);
+        for most_rounds in [knob("first", 15.0) as usize, fresh().most_rounds] {
+            for index in 0..self.models.len() {
+                let mut unused = set.to_vec();
+                let used: foldhash::HashSet<usize> = self.models[index].features().collect();
+                unused.retain(|id| !used.contains(id));
+                let promise = self.training_residuals(&self.models[index]).main_effects(&unused);
+                let best: Vec<usize> = best_first(&promise).into_iter().take(SCREENED).map(|at| unused[at]).collect();
+                self.models[index].add(self.booster, &best);
+            }
+            self.boost(Schedule { most_rounds, ..fresh() }, favoured)?;
+        }
+        self.set = set.to_vec();
+        Ok(())
+    }
+
+    fn training_residuals(&self, model: &Model) -> Residuals<'a> {
+        Residuals::new(self.booster, [(model.training_places(), model.training_derivatives())].into_iter())
+    }
+
+    fn add(&mut self, features: &[usize]) {
+        self.models.par_iter_mut().for_each(|model| model.add(self.booster, features));
+        self.set.extend(features);
+    }
+
+    fn shrink(&mut self, share: f32) {
+        self.models.iter_mut().for_each(|model| model.shrink(share));
+        self.loss = validation_loss(&self.models);
+    }
+
+    fn take_scores(&mut self, other: &Self) {
+        self.models.iter_mut().zip(&other.models).for_each(|(own, other)| own.scores.clone_from(&other.scores));
+        self.loss = other.loss;
+    }
+
+    /// Adds trees until the validation loss stops falling, and goes back to where it was lowest.
+    fn boost(&mut self, schedule: Schedule, favoured: &[usize]) -> Result<()> {
+        let (booster, n_columns) = (self.booster, self.models[0].n_columns());
+        if n_columns == 0 || self.models[0].validation_places().is_empty() {
+            return Ok(());
+        }
+        let n_drawn = schedule.fewest_columns.max((schedule.column_share * n_columns as f32) as usize);
+        let mut best = self.clone();
+        let (mut last_progress, mut loss_at_progress) = (0, self.loss);
+        for number in 1..=schedule.most_rounds {
+            booster.control.check()?;
+            let round = Round {
+                rate: schedule.rate,
+                most_leaves: schedule.most_leaves,
+                least_gain: schedule.least_gain,
+                n_drawn,
+                favoured,
+                opening: favoured.get(number % favoured.len().max(1)).copied(),
+                seed: derive(booster.seed, (self.set.len() << 16 | number) as u64),
+            };
+            self.models.par_iter_mut().for_each(|model| model.step(round));
+            self.loss = validation_loss(&self.models);
+            if self.loss < best.loss {
+                best.take_scores(self);
+            }
+            let saved = (self.constant_loss - self.loss).min(self.loss * knob("rel", 3.0)).max(0.0);
+            if loss_at_progress - self.loss > schedule.tolerance * saved {
+                (last_progress, loss_at_progress) = (number, self.loss);
+            } else if number >= last_progress + schedule.patience {
+                break;
+            }
+        }
+        self.take_scores(&best);
+        Ok(())
+    }
+}
+
+fn validation_loss(models: &[Model]) -> f64 {
+    models.iter().map(|model| crate::kernel::simd().sum_f32(&model.validation_losses())).sum()
+}

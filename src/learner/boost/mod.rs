@@ -1,0 +1,160 @@
+//! Gradient-boosted trees on binned columns.
+//!
+//! A [`Booster`] bins a view's features once. A [`Fit`] holds the scores of some of its rows, and moves from one
+//! set of features to the next. No tree is stored: the rows to predict go down each one while it grows.
+//!
+//! References: Friedman (2001), "Greedy Function Approximation: A Gradient Boosting Machine"; Ke et al. (2017),
+//! "LightGBM: A Highly Efficient Gradient Boosting Decision Tree".
+
+mod feature;
+mod fit;
+mod labels;
+mod model;
+mod pairs;
+mod screen;
+
+pub use fit::{Fit, Gain};
+pub use screen::Residuals;
+
+use crate::control::Control;
+use crate::kernel::TREE_LEVELS;
+use crate::prepare::folds::Folds;
+use crate::prepare::View;
+use crate::stats::gather;
+use crate::stats::random::derive;
+use crate::target::loss::Loss;
+use anyhow::Result;
+use feature::Feature;
+use model::Model;
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        let text = std::env::var("KNOBS").unwrap_or_default();
+        text.split(',').filter_map(|pair| pair.split_once('=')).map(|(a, b)| (a.into(), b.parse().unwrap())).collect()
+    });
+    ALL.iter().find(|pair| pair.0 == name).map_or(default, |pair| pair.1)
+}
+
+/// One in this many of the training rows' units decides when to stop.
+const STOPPING_PARTS: usize = 5;
+
+/// The rows of `view` that many classes leave time for, since a round of boosting costs rows times classes.
+pub fn affordable_rows<'a>(view: &View<'a>) -> Result<View<'a>> {
+    /// The columns that tell this many classes apart mostly serve for the others too.
+    const MOST_CLASSES: usize = 50;
+    /// A path of 25 steps then takes about two seconds.
+    const MOST_SCORES: usize = 250_000;
+    let classes = &view.target.classes;
+    if classes.len() <= 2 {
+        return Ok(view.clone());
+    }
+    let keys = view.keys()?;
+    let mut largest = classes.clone();
+    largest.sort_by_cached_key(|rows| (std::cmp::Reverse(rows.len()), keys[rows.clone()].iter().min().copied()));
+    largest.truncate(MOST_CLASSES);
+    largest.sort_by_key(|rows| rows.start);
+    let rows: Vec<u32> = largest.iter().cloned().flatten().map(|row| row as u32).collect();
+    view.take(&rows).sample(MOST_SCORES / largest.len())
+}
+
+/// A view's rows and features, ready for any number of fits. It holds the rows in seeded order.
+pub struct Booster {
+    features: Vec<Feature>,
+    /// The view's row at each place, and the other way round.
+    rows: Vec<u32>,
+    places: Vec<u32>,
+    loss: Box<dyn Loss>,
+    /// For each of the caller's outputs, which of `loss`'s it is. A class without rows has none.
+    outputs: Vec<Option<usize>>,
+    /// A random number for each place, shared by the rows that must be held out together.
+    units: Vec<u64>,
+    seed: u64,
+    control: Control,
+}
+
+impl Booster {
+    /// `loss` is of the view's rows. Features are numbered as in `view.features` afterwards: see [`View::reduce`].
+    pub fn new(view: &mut View, loss: &dyn Loss) -> Result<Self> {
+        let (rows, seed) = (view.seeded_order()?, view.data.seed);
+        let mut places = vec![0; rows.len()];
+        (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
+        // More bins than this would hold too few rows each to say anything, and every bin costs time.
+        let bins = ((rows.len() as f64).sqrt() as usize).clamp(8, TREE_LEVELS - 1);
+        let features = view.reduce(|parts| Some(Feature::new(&parts, &rows, bins)))?;
+        let units = gather(&view.units()?, &rows).into_iter().map(|unit| derive(seed, unit.into())).collect();
+        let mut loss = loss.take(&rows);
+        let mut outputs: Vec<Option<usize>> = (0..loss.outputs()).map(Some).collect();
+        if let Some((compact, originals)) = loss.compacted() {
+            outputs.fill(None);
+            originals.iter().enumerate().for_each(|(output, &original)| outputs[original] = Some(output));
+            loss = compact;
+        }
+        Ok(Self { features, rows, places, loss, outputs, units, seed, control: view.control.clone() })
+    }
+
+    /// Turns `[output][row]` scores into ones for the outputs of the caller's loss.
+    fn for_caller(&self, scores: &[f32]) -> Vec<f32> {
+        /// For a class that has no rows. Its chance is then about one in a billion.
+        const ABSENT: f32 = -20.0;
+        let n_rows = scores.len() / self.loss.outputs();
+        let mut all = vec![ABSENT; self.outputs.len() * n_rows];
+        for (all, output) in all.chunks_mut(n_rows.max(1)).zip(&self.outputs) {
+            if let Some(output) = output {
+                all.copy_from_slice(&scores[output * n_rows..][..n_rows]);
+            }
+        }
+        all
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn n_features(&self) -> usize {
+        self.features.len()
+    }
+
+    /// A fit with no features yet, which learns from the view's `training` rows and predicts its `test` rows.
+    pub fn fit(&self, training: &[u32], test: &[u32]) -> Fit<'_> {
+        /// On fewer rows than this, several models take turns with the stopping rows, and are averaged.
+        const ROWS_FOR_ONE_MODEL: usize = 1500;
+        let (training, test) = (self.rising_places(training), gather(&self.places, test));
+        let mut units = gather(&self.units, &training);
+        units.sort_unstable();
+        units.dedup();
+        let n_models = (knob("bag", 2.0) as usize * ROWS_FOR_ONE_MODEL / training.len().max(1)).clamp(1, STOPPING_PARTS).min(units.len());
+        let model = |part: usize| {
+            let edge = |part: usize| units.get((part * units.len()).div_ceil(units.len().min(STOPPING_PARTS)));
+            let (first, end) = (edge(part), edge(part + 1));
+            let stops = |unit: u64| first.is_some_and(|&first| first <= unit) && end.is_none_or(|&end| unit < end);
+            let (stopping, learning): (Vec<u32>, Vec<u32>) = training.iter().partition(|&&place| stops(self.units[place as usize]));
+            Model::new(self, &learning, &stopping, &test)
+        };
+        // A single unit cannot be split, and so nothing can be learnt from it but the constant.
+        let models = if units.len() < 2 { vec![Model::new(self, &training, &[], &test)] } else { (0..n_models).map(model).collect() };
+        Fit::new(self, models)
+    }
+
+    /// A fit with no features yet, whose models are stopped and scored on the rows that `folds` holds out.
+    pub fn cross_validated(&self, folds: &Folds) -> Fit<'_> {
+        // Neighbouring parts are held out together, in as few turns as leave enough rows to learn from.
+        let tested: Vec<usize> = folds.tested().collect();
+        let n_models = (1 + knob("cvrows", 3000.0) as usize / self.rows.len()).clamp(2, knob("cvmost", 5.0) as usize).min(tested.len());
+        let places_of = |parts: &[usize]| {
+            self.rising_places(&parts.iter().flat_map(|&part| &folds.parts[part]).copied().collect::<Vec<_>>())
+        };
+        let model = |turn: usize| {
+            let held_out = &tested[turn * tested.len() / n_models..(turn + 1) * tested.len() / n_models];
+            let mut training = folds.training_parts(held_out[0]);
+            training.retain(|part| !held_out.contains(part));
+            Model::new(self, &places_of(&training), &places_of(held_out), &[])
+        };
+        Fit::new(self, (0..n_models).map(model).collect())
+    }
+
+    fn rising_places(&self, rows: &[u32]) -> Vec<u32> {
+        let mut places = gather(&self.places, rows);
+        places.sort_unstable();
+        places
+    }
+}
