@@ -13,7 +13,7 @@ mod model;
 mod pairs;
 mod screen;
 
-pub use fit::{Fit, Gain};
+pub use fit::Fit;
 pub use screen::Residuals;
 
 use crate::control::Control;
