@@ -19,6 +19,8 @@ pub struct Continuing<'a> {
     promise: Vec<f64>,
     trust: Vec<f64>,
     prior: Vec<f64>,
+    mean: Vec<f64>,
+    start: std::sync::Arc<Residuals<'a>>,
     importance: Vec<f64>,
     full_loss: f64,
     stalled: usize,
@@ -27,7 +29,7 @@ pub struct Continuing<'a> {
 impl<'a> Continuing<'a> {
     pub fn new(boost: &'a Boost, fit: Fit<'a>) -> Self {
         let n_features = boost.booster.n_features();
-        Self { boost, fit, next: None, saved: vec![0.0; n_features], promise: vec![0.0; n_features], trust: vec![1.0; n_features], prior: vec![0.0; n_features], importance: Vec::new(), full_loss: 0.0, stalled: 0 }
+        Self { start: fit.restarted().residuals().into(), boost, fit, next: None, saved: vec![0.0; n_features], promise: vec![0.0; n_features], trust: vec![1.0; n_features], prior: vec![0.0; n_features], mean: vec![0.0; n_features], importance: Vec::new(), full_loss: 0.0, stalled: 0 }
     }
 
     fn screen(&mut self, residuals: &Residuals, candidates: &[Id]) -> Vec<Id> {
@@ -39,12 +41,26 @@ impl<'a> Continuing<'a> {
         }
         pool.iter().zip(residuals.main_effects(&pool)).for_each(|(&id, effect)| self.promise[id] = effect);
         if set.is_empty() {
-            let top = self.promise.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-            let luck = knob("relv", 0.0) * residuals.luck(pool.len());
-            pool.iter().for_each(|&id| self.prior[id] = luck * (self.promise[id] / top).powf(knob("pow", 1.0)));
+            self.mean.clone_from(&self.promise);
+        }
+        let mode = knob("mode", 0.0);
+        if mode == 1.0 {
+            pool.iter().for_each(|&id| self.mean[id] += self.promise[id]);
         }
         pool.iter().for_each(|&id| self.promise[id] += self.prior[id]);
         pool = highest(&self.promise, &pool, room);
+        if mode >= 2.0 && let Some(&last) = set.last() {
+            let given = self.start.given(&pool, last);
+            let n = set.len() as f64 + 1.0;
+            pool.iter().zip(given).for_each(|(&id, given)| self.mean[id] += (given.max(0.0) - self.mean[id]) / if mode == 2.0 { n } else { n - 1.0 });
+        }
+        let top = pool.iter().map(|&id| self.mean[id]).fold(f64::MIN_POSITIVE, f64::max);
+        let luck = knob("relv", 1.0) * self.start.luck(self.prior.len());
+        for &id in &pool {
+            let prior = luck * (self.mean[id] / top).powf(knob("pow", 1.0));
+            self.promise[id] += prior - self.prior[id];
+            self.prior[id] = prior;
+        }
         let n_partners = knob("partners", 3.0) as usize;
         let mut partners: Vec<Id> = set.last().copied().into_iter().collect();
         let earlier = set.len().saturating_sub(1);

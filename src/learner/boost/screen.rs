@@ -48,6 +48,12 @@ impl<'a> Residuals<'a> {
 
     /// For each of `features`, about how much more loss it would save where `partner` is known too.
     pub fn interactions(&self, features: &[usize], partner: usize) -> Vec<f64> {
+        self.crossed(features, partner, false)
+    }
+    pub fn given(&self, features: &[usize], partner: usize) -> Vec<f64> {
+        self.crossed(features, partner, true)
+    }
+    fn crossed(&self, features: &[usize], partner: usize, whole: bool) -> Vec<f64> {
         let column = &self.booster.features[partner].parts[0].column;
         let (group_of, mut groups) = (groups_of_levels(column, COARSE), vec![Vec::new(); COARSE + 1]);
         for &place in &self.places {
@@ -55,8 +61,8 @@ impl<'a> Residuals<'a> {
         }
         groups.retain(|places| !places.is_empty());
         match &self.gradients {
-            Gradients::One(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups)),
-            Gradients::Several(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups)),
+            Gradients::One(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups, whole)),
+            Gradients::Several(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups, whole)),
         }
     }
 
@@ -168,7 +174,7 @@ fn main_effects<const N: usize>(packed: &Packed<N>, parts: &[&Part], places: &[u
 }
 
 /// What each part gains inside the `groups` of rows, beyond what it gains across them.
-fn interactions<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[Vec<u32>]) -> Vec<f64> {
+fn interactions<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[Vec<u32>], whole: bool) -> Vec<f64> {
     let columns: Vec<&Column> = parts.iter().map(|part| &part.column).collect();
     let groupings: Vec<_> = columns.iter().map(|column| groups_of_levels(column, COARSE)).collect();
     let mut within = vec![Spread::default(); columns.len()];
@@ -183,6 +189,7 @@ fn interactions<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[V
         }
     }
     let beyond = |(within, across): (Spread, [Sums<N>; COARSE + 1])| {
+        if whole { return packed.loss_saved(within.gain - knob("df", 1.0) as f32 * within.freedom * packed.chance_gain); }
         let across = Spread::among(&across, packed);
         Spread { gain: within.gain - across.gain, freedom: (within.freedom - across.freedom).max(1.0) }.loss_saved(packed)
     };
