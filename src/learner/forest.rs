@@ -17,6 +17,8 @@ use rayon::prelude::*;
 const BINS: usize = 24;
 /// The share of the rows that a bootstrap sample holds, 1 - 1/e.
 const IN_BAG: f64 = 0.632;
+/// The smallest leaf holds one row for each this many in the bag, which spreads a tree's 256 leaves over them all.
+const ROWS_PER_LEAF_ROW: usize = 800;
 
 /// The rows to grow forests on, in seeded order.
 pub struct TrainingSet {
@@ -150,8 +152,8 @@ impl TrainingSet {
         let n_tried = if is_numeric { root.max((columns.len() / 3).min(2 * root)) } else { root };
         let (bag_rows, out_rows): (Vec<u32>, Vec<u32>) = (bag.rows(), out_of_bag.rows());
         let growth = Growth {
-            most_leaves: super::boost::knob("rfleaves", 128.0) as usize,
-            least_rows: (bag_rows.len() / super::boost::knob("rfleast", 200.0) as usize).clamp(if is_numeric { 3 } else { 1 }, 20) as f32,
+            most_leaves: 256,
+            least_rows: (bag_rows.len() / ROWS_PER_LEAF_ROW).clamp(if is_numeric { 2 } else { 1 }, 10) as f32,
             ridge_rows: 0.0,
             least_gain: 0.0,
             discounts_labels: false,

@@ -1,6 +1,7 @@
 //! Gradient-boosted trees, judged on held-out folds.
 
 mod cursor;
+mod shortlist;
 
 use super::{BoxedCursor, Criterion, Doc, Id, Spec, Weights};
 use crate::learner::boost::{Booster, Fit, affordable_rows};
@@ -46,9 +47,7 @@ fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
 
 impl Boost {
     fn fit(&self, set: &[Id]) -> Result<Fit<'_>> {
-        let mut fit = self.booster.cross_validated(&self.folds);
-        fit.move_to(set)?;
-        Ok(fit)
+        self.booster.cross_validated(&self.folds).refitted(set)
     }
 
     fn score(&self, fit: &Fit) -> f64 {
@@ -68,7 +67,7 @@ impl Criterion for Boost {
     }
 
     fn weights(&self, set: &[Id]) -> Result<Vec<f64>> {
-        let (_, importance) = self.booster.cross_validated(&self.folds).with_importance(set)?;
+        let importance = self.booster.cross_validated(&self.folds).importance(set)?;
         Ok(set.iter().map(|&id| importance[id]).collect())
     }
 }

@@ -5,7 +5,6 @@ use crate::kernel::TREE_LEVELS;
 use crate::learner::tree::{Column, number_labels};
 use crate::prepare::Variable;
 use crate::stats::gather;
-use crate::stats::random::derive;
 
 /// Up to this many labels, trees split them into sets. Past it, each split would fit their noise afresh.
 const FEW_LABELS: usize = 16;
@@ -19,8 +18,6 @@ pub struct Part {
 pub struct Feature {
     /// Several for a bundle, else one.
     pub parts: Vec<Part>,
-    /// Seeds whatever is drawn for the feature, so that its position in the table changes nothing.
-    pub fingerprint: u64,
 }
 
 impl Feature {
@@ -35,8 +32,6 @@ impl Feature {
             let labels = (numbered.levels > super::knob("few", FEW_LABELS as f64) as usize).then(|| Labels::of_text(&numbered));
             Part { column: Column::of_labels(&numbered, TREE_LEVELS - 1), labels }
         };
-        let parts: Vec<Part> = variables.iter().map(part).collect();
-        let words = parts.iter().flat_map(|part| part.column.codes.as_chunks().0);
-        Self { fingerprint: words.fold(0, |hash, &word| derive(hash, u64::from_le_bytes(word))), parts }
+        Self { parts: variables.iter().map(part).collect() }
     }
 }

@@ -3,6 +3,7 @@
 use super::model::{Model, Round};
 use super::screen::Residuals;
 use super::{Booster, knob};
+use crate::kernel::simd;
 use crate::stats::gather;
 use crate::stats::random::derive;
 use crate::stats::{best_first, ratio_or_zero};
@@ -28,9 +29,9 @@ struct Schedule {
 
 fn fresh() -> Schedule {
     Schedule {
-        rate: knob("frate", 0.15) as f32,
+        rate: knob("frate", 0.1) as f32,
         most_leaves: knob("fleaves", 31.0) as usize,
-        least_gain: knob("fgain", 4.0) as f32,
+        least_gain: knob("fgain", 5.0) as f32,
         most_rounds: 400,
         patience: knob("fpat", 8.0) as usize,
         tolerance: knob("ftol", 3e-4),
@@ -63,13 +64,6 @@ fn continued() -> Schedule {
     }
 }
 
-/// How much lower one fit's validation loss is than another's.
-#[derive(Clone, Copy, Default)]
-pub struct Gain {
-    pub loss_saved: f64,
-    pub standard_error: f64,
-}
-
 /// The scores of some rows under a set of features. A copy shares the columns.
 #[derive(Clone)]
 pub struct Fit<'a> {
@@ -83,12 +77,17 @@ pub struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     pub(super) fn new(booster: &'a Booster, models: Vec<Model>) -> Self {
-        let loss = validation_loss(&models);
+        let loss = total_loss(&models);
         Self { booster, models, set: Vec::new(), loss, constant_loss: loss }
     }
 
     pub fn set(&self) -> &[usize] {
         &self.set
+    }
+
+    /// Summed over the validation rows.
+    pub fn validation_loss(&self) -> f64 {
+        self.loss
     }
 
     /// The share of a constant's loss that the fit saves on its validation rows, D².
@@ -128,15 +127,17 @@ impl<'a> Fit<'a> {
     pub fn move_to(&mut self, set: &[usize]) -> Result<()> {
         /// More new features than this would not get their due from a short run of trees.
         const FEW: usize = 3;
+        /// At 2, continued fits lost a point of D² in weak features. At 0 they gained little more, and noise got in.
+        const STANDARD_ERRORS: f64 = 1.0;
         let is_extension = (self.set.len()..=self.set.len() + FEW).contains(&set.len()) && self.set.iter().all(|id| set.contains(id));
         if !is_extension {
-            *self = self.restarted();
-            return self.fit_afresh(set);
+            *self = self.refitted(set)?;
+            return Ok(());
         }
         let new: Vec<usize> = set.iter().copied().filter(|id| !self.set.contains(id)).collect();
         if !new.is_empty() {
             let tried = self.tried_with(&new)?;
-            self.accept(tried)?;
+            self.accept(tried, STANDARD_ERRORS)?;
         }
         Ok(())
     }
@@ -145,59 +146,60 @@ impl<'a> Fit<'a> {
     pub fn tried_with(&self, new: &[usize]) -> Result<Self> {
         let mut tried = self.clone();
         tried.add(new);
-        if knob("tshrink", 1.0) < 1.0 {
-            tried.shrink(knob("tshrink", 1.0) as f32);
-        }
         tried.boost(trial(), new)?;
-        if tried.loss > self.loss {
-            tried.take_scores(self);
-        }
         Ok(tried)
     }
 
-    /// Takes on the features of `tried`, which came from [`Self::tried_with`]. Unless they gained more than noise
-    /// might, the scores stay exactly as they are.
-    pub fn accept(&mut self, mut tried: Self) -> Result<()> {
-        let gain = tried.gain_over(self);
-        if gain.loss_saved <= knob("z", 1.0) * gain.standard_error {
+    /// Takes on the features of `tried`, which came from [`Self::tried_with`]. Unless they saved more than this many
+    /// standard errors of loss, the scores stay exactly as they are.
+    pub fn accept(&mut self, mut tried: Self, standard_errors: f64) -> Result<()> {
+        /// The old trees used other columns to stand in for the new ones, and shrinking them makes room for better
+        /// trees. At most this share of them stays, less the share of the whole gain that the new columns brought.
+        const MOST_KEPT: f64 = 0.85;
+        const LEAST_KEPT: f64 = 0.5;
+        let saved = self.loss - tried.loss;
+        if saved <= standard_errors * tried.standard_error_against(self) {
             tried.take_scores(self);
             *self = tried;
             return Ok(());
         }
-        // The old trees used other columns to stand in for the new ones. Shrinking them makes room for better trees.
-        let mut refitted = tried.clone();
-        let share = ratio_or_zero(gain.loss_saved, self.constant_loss - tried.loss);
-        refitted.shrink((knob("shrink", 0.85) - knob("shrinkby", 1.0) * share).max(knob("shrinkmin", 0.5)) as f32);
-        refitted.boost(continued(), &tried.set[self.set.len()..])?;
-        *self = if refitted.loss < tried.loss { refitted } else { tried };
+        let mut regrown = tried.clone();
+        regrown.shrink((MOST_KEPT - ratio_or_zero(saved, self.constant_loss - tried.loss)).max(LEAST_KEPT) as f32);
+        regrown.boost(continued(), &tried.set[self.set.len()..])?;
+        *self = if regrown.loss < tried.loss { regrown } else { tried };
         Ok(())
     }
 
-    /// Compares two fits of the same rows, row by row.
-    pub fn gain_over(&self, other: &Self) -> Gain {
-        let mut squares = 0.0;
+    /// Of the difference in loss between two fits of the same rows.
+    fn standard_error_against(&self, other: &Self) -> f64 {
+        let (mut squares, mut n_rows) = (0.0, 0);
         for (own, other) in self.models.iter().zip(&other.models) {
             let mut differences = other.validation_losses();
             differences.iter_mut().zip(own.validation_losses()).for_each(|(other, own)| *other -= own);
-            squares += crate::kernel::simd().dot_f32(&differences, &differences);
+            squares += simd().dot_f32(&differences, &differences);
+            n_rows += differences.len();
         }
-        let loss_saved = other.loss - self.loss;
-        let n_rows: usize = self.models.iter().map(|model| model.validation_places().len()).sum();
-        let spread = squares - ratio_or_zero(loss_saved * loss_saved, n_rows as f64);
-        Gain { loss_saved, standard_error: spread.max(0.0).sqrt() }
+        (squares - ratio_or_zero((other.loss - self.loss).powi(2), n_rows as f64)).max(0.0).sqrt()
     }
 
-    /// Fits `set` afresh. Returns with the fit how well each feature's splits hold on the validation rows, as a
-    /// share of a constant's loss, by the feature's number.
-    pub fn with_importance(&self, set: &[usize]) -> Result<(Self, Vec<f64>)> {
+    /// A fit of `set` from nothing, on the same rows.
+    pub fn refitted(&self, set: &[usize]) -> Result<Self> {
+        let mut fit = self.restarted();
+        fit.fit_afresh(set)?;
+        Ok(fit)
+    }
+
+    /// By the feature's number: how well its splits hold on the validation rows in a fit of `set` from nothing, as
+    /// a share of a constant's loss.
+    pub fn importance(&self, set: &[usize]) -> Result<Vec<f64>> {
         let mut fit = self.restarted();
         let mut importance = vec![0.0; self.booster.n_features()];
         fit.models.iter_mut().for_each(|model| model.importance = Some(importance.clone()));
         fit.fit_afresh(set)?;
-        for own in fit.models.iter_mut().filter_map(|model| model.importance.take()) {
+        for own in fit.models.into_iter().filter_map(|model| model.importance) {
             importance.iter_mut().zip(own).for_each(|(total, own)| *total += ratio_or_zero(own, self.constant_loss));
         }
-        Ok((fit, importance))
+        Ok(importance)
     }
 
     /// The same rows, with no features.
@@ -208,21 +210,25 @@ impl<'a> Fit<'a> {
     fn fit_afresh(&mut self, set: &[usize]) -> Result<()> {
         /// Of a wider set, each model takes this many features, and as many again for what those leave unexplained.
         const SCREENED: usize = 100;
-        let pair = if set.len() > 2 { self.training_residuals(&self.models[0]).best_pair(set) } else { None };
-        let favoured = pair.as_ref().map_or(&[][..], |pair| &pair.features);
+        /// The first features need only this many trees to show what they leave.
+        const FIRST_ROUNDS: usize = 20;
+        if set.is_empty() {
+            return Ok(());
+        }
+        let pair = self.training_residuals(0).best_pair(&self.most_promising(0, set));
+        let favoured = pair.as_ref().map_or(&[][..], |pair| pair);
         if set.len() <= 2 * SCREENED {
             self.add(set);
             return self.boost(fresh(), favoured);
         }
         self.add(favoured);
-        for most_rounds in [knob("first", 15.0) as usize, fresh().most_rounds] {
-            for index in 0..self.models.len() {
-                let mut unused = set.to_vec();
-                let used: foldhash::HashSet<usize> = self.models[index].features().collect();
-                unused.retain(|id| !used.contains(id));
-                let promise = self.training_residuals(&self.models[index]).main_effects(&unused);
-                let best: Vec<usize> = best_first(&promise).into_iter().take(SCREENED).map(|at| unused[at]).collect();
-                self.models[index].add(self.booster, &best);
+        for most_rounds in [FIRST_ROUNDS, fresh().most_rounds] {
+            for model in 0..self.models.len() {
+                let used: foldhash::HashSet<usize> = self.models[model].features().collect();
+                let unused: Vec<usize> = set.iter().copied().filter(|id| !used.contains(id)).collect();
+                let mut best = self.most_promising(model, &unused);
+                best.truncate(SCREENED);
+                self.models[model].add(self.booster, &best);
             }
             self.boost(Schedule { most_rounds, ..fresh() }, favoured)?;
         }
@@ -230,7 +236,14 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
-    fn training_residuals(&self, model: &Model) -> Residuals<'a> {
+    /// `features`, from the one that explains most of a model's training residuals.
+    fn most_promising(&self, model: usize, features: &[usize]) -> Vec<usize> {
+        let promise = self.training_residuals(model).main_effects(features);
+        best_first(&promise).into_iter().map(|at| features[at]).collect()
+    }
+
+    fn training_residuals(&self, model: usize) -> Residuals<'a> {
+        let model = &self.models[model];
         Residuals::new(self.booster, [(model.training_places(), model.training_derivatives())].into_iter())
     }
 
@@ -241,7 +254,7 @@ impl<'a> Fit<'a> {
 
     fn shrink(&mut self, share: f32) {
         self.models.iter_mut().for_each(|model| model.shrink(share));
-        self.loss = validation_loss(&self.models);
+        self.loss = total_loss(&self.models);
     }
 
     fn take_scores(&mut self, other: &Self) {
@@ -256,6 +269,8 @@ impl<'a> Fit<'a> {
             return Ok(());
         }
         let n_drawn = schedule.fewest_columns.max((schedule.column_share * n_columns as f32) as usize);
+        let mut favoured = favoured.to_vec();
+        favoured.sort_by_key(|&feature| booster.seeds[feature]);
         let mut best = self.clone();
         let (mut last_progress, mut loss_at_progress) = (0, self.loss);
         for number in 1..=schedule.most_rounds {
@@ -265,12 +280,12 @@ impl<'a> Fit<'a> {
                 most_leaves: schedule.most_leaves,
                 least_gain: schedule.least_gain,
                 n_drawn,
-                favoured,
+                favoured: &favoured,
                 opening: favoured.get(number % favoured.len().max(1)).copied(),
                 seed: derive(booster.seed, (self.set.len() << 16 | number) as u64),
             };
             self.models.par_iter_mut().for_each(|model| model.step(round));
-            self.loss = validation_loss(&self.models);
+            self.loss = total_loss(&self.models);
             if self.loss < best.loss {
                 best.take_scores(self);
             }
@@ -286,6 +301,6 @@ impl<'a> Fit<'a> {
     }
 }
 
-fn validation_loss(models: &[Model]) -> f64 {
-    models.iter().map(|model| crate::kernel::simd().sum_f32(&model.validation_losses())).sum()
+fn total_loss(models: &[Model]) -> f64 {
+    models.iter().map(|model| simd().sum_f32(&model.validation_losses())).sum()
 }

@@ -60,6 +60,8 @@ pub fn affordable_rows<'a>(view: &View<'a>) -> Result<View<'a>> {
 /// A view's rows and features, ready for any number of fits. It holds the rows in seeded order.
 pub struct Booster {
     features: Vec<Feature>,
+    /// For whatever is drawn for a feature. It comes from the name, so that neither its place nor new rows change it.
+    seeds: Vec<u64>,
     /// The view's row at each place, and the other way round.
     rows: Vec<u32>,
     places: Vec<u32>,
@@ -81,6 +83,8 @@ impl Booster {
         // More bins than this would hold too few rows each to say anything, and every bin costs time.
         let bins = ((rows.len() as f64).sqrt() as usize).clamp(8, TREE_LEVELS - 1);
         let features = view.reduce(|parts| Some(Feature::new(&parts, &rows, bins)))?;
+        let seed_of = |&feature| view.data.name(feature).bytes().fold(seed, |hash, byte| derive(hash, byte.into()));
+        let seeds = view.features.iter().map(seed_of).collect();
         let units = gather(&view.units()?, &rows).into_iter().map(|unit| derive(seed, unit.into())).collect();
         let mut loss = loss.take(&rows);
         let mut outputs: Vec<Option<usize>> = (0..loss.outputs()).map(Some).collect();
@@ -89,7 +93,7 @@ impl Booster {
             originals.iter().enumerate().for_each(|(output, &original)| outputs[original] = Some(output));
             loss = compact;
         }
-        Ok(Self { features, rows, places, loss, outputs, units, seed, control: view.control.clone() })
+        Ok(Self { features, seeds, rows, places, loss, outputs, units, seed, control: view.control.clone() })
     }
 
     /// Turns `[output][row]` scores into ones for the outputs of the caller's loss.

@@ -33,7 +33,7 @@ pub struct Scores {
 /// A column on the model's own rows.
 struct Input {
     feature: usize,
-    fingerprint: u64,
+    seed: u64,
     column: Column,
 }
 
@@ -142,8 +142,8 @@ impl Model {
                 }
             }
             for (index, column) in (0..).zip(columns) {
-                let fingerprint = derive(booster.features[feature].fingerprint, index);
-                inputs.push(Arc::new(Input { feature, fingerprint, column }));
+                let seed = derive(booster.seeds[feature], index);
+                inputs.push(Arc::new(Input { feature, seed, column }));
             }
         }
         self.inputs.extend(inputs);
@@ -184,7 +184,7 @@ impl Model {
     fn draw_inputs(&self, round: Round) -> Vec<Arc<Input>> {
         let is_favoured = |input: &Input| round.favoured.contains(&input.feature);
         let mut inputs = self.inputs.clone();
-        inputs.sort_by_cached_key(|input| (!is_favoured(input), derive(round.seed, input.fingerprint)));
+        inputs.sort_by_cached_key(|input| (!is_favoured(input), derive(round.seed, input.seed)));
         inputs.truncate(round.n_drawn + inputs.iter().take_while(|input| is_favoured(input)).count());
         inputs
     }

@@ -5,16 +5,18 @@
 
 use super::screen::Residuals;
 use crate::kernel::{Sums, simd};
-use crate::learner::tree::{Gradients, RowSet};
+use crate::learner::tree::{Gradients, RowSet, luckiest_of};
 use rayon::prelude::*;
 
 /// The most words that are counted: about 10 ms of work.
 const MOST_WORDS: usize = 10_000_000;
 /// What a pair costs beside its words, in words.
 const WORDS_PER_PAIR: usize = 8;
+/// The luckiest pair of noise passes its expected statistic by this much in under one table of twenty.
+const MARGIN: f32 = 4.0;
 
-pub struct Pair {
-    pub features: [usize; 2],
+struct Pair {
+    features: [usize; 2],
     chi_square: f32,
 }
 
@@ -38,7 +40,14 @@ impl Cell {
 impl Residuals<'_> {
     /// The pair of `features` that interacts most, if chance would rarely give so much. Of very many features it
     /// tries only the first.
-    pub fn best_pair(&self, features: &[usize]) -> Option<Pair> {
+    pub fn best_pair(&self, features: &[usize]) -> Option<[usize; 2]> {
+        let n_words = self.booster.rows.len().div_ceil(64);
+        let features = &features[..features.len().min((2 * MOST_WORDS / (n_words + WORDS_PER_PAIR)).isqrt())];
+        let least = luckiest_of(features.len() * features.len().saturating_sub(1) / 2) + MARGIN;
+        // The statistic is at most the number of rows, and reaches half of it only where a pair tells nearly all.
+        if (self.places.len() as f32) < 2.0 * least {
+            return None;
+        }
         let signs = match &self.gradients {
             Gradients::One(packed) => signs(&packed.of_rows),
             Gradients::Several(packed) => signs(&packed.of_rows),
@@ -46,8 +55,6 @@ impl Residuals<'_> {
         let mut is_in = vec![false; self.booster.rows.len()];
         self.places.iter().for_each(|&place| is_in[place as usize] = true);
         let inside = RowSet::of(is_in.into_iter()).0;
-        let n_words = inside.len();
-        let features = &features[..features.len().min((2 * MOST_WORDS / (n_words + WORDS_PER_PAIR)).isqrt())];
         let lower_half = |&feature: &usize| {
             let column = &self.booster.features[feature].parts[0].column;
             let end = column.lower_half.count_ones() as u8;
@@ -65,9 +72,7 @@ impl Residuals<'_> {
             simd().shared_and_marked(own, &signs, earlier).into_iter().enumerate().map(pair).reduce(stronger)
         };
         let best = (1..features.len()).into_par_iter().filter_map(best_partner).reduce_with(stronger)?;
-        // The largest of `m` chi-squares is about `2 ln m`, and passes that by 4 in under one table of twenty.
-        let n_pairs = features.len() * (features.len() - 1) / 2;
-        (best.chi_square > 1.4 * n_pairs.ilog2() as f32 + 4.0).then_some(best)
+        (best.chi_square > least).then_some(best.features)
     }
 }
 

@@ -4,9 +4,9 @@
 //! rows at once and grows no tree, so it changes little when a few rows do.
 
 use super::feature::Part;
-use super::{Booster, knob};
+use super::Booster;
 use crate::kernel::{Sums, TREE_LEVELS};
-use crate::learner::tree::{Column, Derivatives, Gradients, Histograms, Levels, Packed};
+use crate::learner::tree::{Column, Derivatives, Gradients, Histograms, Levels, Packed, luckiest_of};
 use rayon::prelude::*;
 
 /// How many groups of levels stand for a column where it is crossed with another.
@@ -48,12 +48,15 @@ impl<'a> Residuals<'a> {
 
     /// For each of `features`, about how much more loss it would save where `partner` is known too.
     pub fn interactions(&self, features: &[usize], partner: usize) -> Vec<f64> {
-        self.crossed(features, partner, false)
+        self.crossed(features, partner, Crossing::BeyondMainEffect)
     }
-    pub fn given(&self, features: &[usize], partner: usize) -> Vec<f64> {
-        self.crossed(features, partner, true)
+
+    /// For each of `features`, how much loss it would save beside `partner` alone.
+    pub fn effects_given(&self, features: &[usize], partner: usize) -> Vec<f64> {
+        self.crossed(features, partner, Crossing::Whole)
     }
-    fn crossed(&self, features: &[usize], partner: usize, whole: bool) -> Vec<f64> {
+
+    fn crossed(&self, features: &[usize], partner: usize, crossing: Crossing) -> Vec<f64> {
         let column = &self.booster.features[partner].parts[0].column;
         let (group_of, mut groups) = (groups_of_levels(column, COARSE), vec![Vec::new(); COARSE + 1]);
         for &place in &self.places {
@@ -61,14 +64,14 @@ impl<'a> Residuals<'a> {
         }
         groups.retain(|places| !places.is_empty());
         match &self.gradients {
-            Gradients::One(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups, whole)),
-            Gradients::Several(packed) => self.by_feature(features, |parts| interactions(packed, parts, &groups, whole)),
+            Gradients::One(packed) => self.by_feature(features, |parts| crossed(packed, parts, &groups, crossing)),
+            Gradients::Several(packed) => self.by_feature(features, |parts| crossed(packed, parts, &groups, crossing)),
         }
     }
 
     /// About the loss that the luckiest of this many columns of noise seems to save.
     pub fn luck(&self, n_features: usize) -> f64 {
-        let chi_square = 1.4 * n_features.max(2).ilog2() as f32;
+        let chi_square = luckiest_of(n_features);
         match &self.gradients {
             Gradients::One(packed) => packed.loss_saved(packed.gain_as_rare_as(chi_square)),
             Gradients::Several(packed) => packed.loss_saved(packed.gain_as_rare_as(chi_square)),
@@ -86,6 +89,12 @@ impl<'a> Residuals<'a> {
         };
         features.par_chunks(BATCH).flat_map_iter(batch).collect()
     }
+}
+
+#[derive(Clone, Copy)]
+enum Crossing {
+    Whole,
+    BeyondMainEffect,
 }
 
 /// The gain from giving some groups of rows their own values, and how many values that adds.
@@ -121,11 +130,12 @@ impl Spread {
         Self { gain: products.iter().map(|product| product * product).sum::<f32>() / squares, freedom: 1.0 }
     }
 
-    /// What would hold on new rows, with the values shrunk as James and Stein would.
+    /// What would hold on new rows, at a standard error below the estimate, with the values shrunk as James and
+    /// Stein would.
     fn loss_saved<const N: usize>(self, packed: &Packed<N>) -> f64 {
         let noise = self.freedom * packed.chance_gain;
         let error = packed.chance_gain * (2.0 * self.freedom / packed.dimensions as f32).sqrt();
-        let excess = self.gain - noise - knob("se", 1.0) as f32 * error;
+        let excess = self.gain - noise - error;
         if excess > 0.0 { packed.loss_saved(excess * (excess / self.gain)) } else { 0.0 }
     }
 }
@@ -173,8 +183,8 @@ fn main_effects<const N: usize>(packed: &Packed<N>, parts: &[&Part], places: &[u
     histograms.by_column(&columns).zip(parts.iter().copied()).map(estimate).collect()
 }
 
-/// What each part gains inside the `groups` of rows, beyond what it gains across them.
-fn interactions<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[Vec<u32>], whole: bool) -> Vec<f64> {
+/// What each part gains inside the `groups` of rows.
+fn crossed<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[Vec<u32>], crossing: Crossing) -> Vec<f64> {
     let columns: Vec<&Column> = parts.iter().map(|part| &part.column).collect();
     let groupings: Vec<_> = columns.iter().map(|column| groups_of_levels(column, COARSE)).collect();
     let mut within = vec![Spread::default(); columns.len()];
@@ -188,10 +198,13 @@ fn interactions<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[V
             across[at].iter_mut().zip(coarse).for_each(|(total, cell)| *total += cell);
         }
     }
-    let beyond = |(within, across): (Spread, [Sums<N>; COARSE + 1])| {
-        if whole { return packed.loss_saved(within.gain - knob("df", 1.0) as f32 * within.freedom * packed.chance_gain); }
-        let across = Spread::among(&across, packed);
-        Spread { gain: within.gain - across.gain, freedom: (within.freedom - across.freedom).max(1.0) }.loss_saved(packed)
+    let estimate = |(within, across): (Spread, [Sums<N>; COARSE + 1])| match crossing {
+        // Not shrunk, since it is averaged over many partners.
+        Crossing::Whole => packed.loss_saved((within.gain - within.freedom * packed.chance_gain).max(0.0)),
+        Crossing::BeyondMainEffect => {
+            let across = Spread::among(&across, packed);
+            Spread { gain: within.gain - across.gain, freedom: (within.freedom - across.freedom).max(1.0) }.loss_saved(packed)
+        }
     };
-    within.into_iter().zip(across).map(beyond).collect()
+    within.into_iter().zip(across).map(estimate).collect()
 }

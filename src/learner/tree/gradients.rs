@@ -114,3 +114,8 @@ impl Gradients {
 fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
+
+/// About the largest of `count` chi-squares on one degree of freedom: `2 ln count`, which is 1.4 for each doubling.
+pub fn luckiest_of(count: usize) -> f32 {
+    1.4 * count.max(2).ilog2() as f32
+}

@@ -1,7 +1,7 @@
 //! Grows one tree, best split first. No tree is stored: the rows to predict go down it while it grows.
 
 use super::column::{Column, Levels, levels_up_to};
-use super::gradients::{Gradients, Packed};
+use super::gradients::{Gradients, Packed, luckiest_of};
 use crate::kernel::{Penalty, Sums, simd};
 use crate::stats::random::derive;
 
@@ -176,8 +176,7 @@ impl<'a, const N: usize> Grower<'a, N> {
             let cut = cut_at(cells, column, self.columns[column].lower_half, 0.0);
             (cut.sums.hessian().min((total - cut.sums).hessian()) >= least).then_some(cut)
         });
-        // The largest of `m` chi-squares on one degree of freedom is about `2 ln m`, which is 1.4 for each doubling.
-        let luckiest = self.packed.gain_as_rare_as(1.4 * histograms.0.len().max(1).ilog2() as f32);
+        let luckiest = self.packed.gain_as_rare_as(luckiest_of(histograms.0.len()));
         self.search_all_columns(0, histograms);
         let root = &mut self.leaves[0];
         if opening.is_some() && root.best.is_none_or(|cut| cut.gain < luckiest) {

@@ -6,6 +6,6 @@ mod grow;
 mod leaves;
 
 pub use column::{Column, Levels, number_labels};
-pub use gradients::{Derivatives, Gradients, Packed};
+pub use gradients::{Derivatives, Gradients, Packed, luckiest_of};
 pub use grow::{Growth, Histograms, RowSet, Tree};
 pub use leaves::LeafSums;

@@ -1,0 +1,197 @@
+//! Which few additions are worth growing trees for, and which of those to take.
+//!
+//! A candidate has three figures, each a loss saved:
+//!
+//! - its *trial*: what a few trees with it saved on the held-out rows;
+//! - its *promise*: what it explains of the current residuals, alone and crossed with a few selected features;
+//! - its *prior*: what it explains of the target beside each selected feature, on average, as in JMI.
+//!
+//! The prior is scaled to a few times what the luckiest column of noise would seem to save. So the trials decide
+//! while the rows can tell candidates apart, and the steadier prior decides on small tables and late in a path.
+
+use crate::criterion::Id;
+use crate::learner::boost::{Booster, Fit, Residuals, knob};
+use crate::stats::random::derive;
+use crate::stats::{best_first, mean, ratio_or_zero};
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// Its latest trial, which may be several steps old.
+    trial: f64,
+    promise: f64,
+    /// The share of its promise that its trials have borne out. A few outliers can promise much and hold nothing.
+    trust: f64,
+    /// The prior before scaling, and of how many selected features it is the mean.
+    relevance: f64,
+    n_partners: f64,
+}
+
+#[derive(Clone)]
+pub struct Shortlist<'a> {
+    /// By feature.
+    candidates: Vec<Candidate>,
+    /// The residuals of a constant.
+    target: Arc<Residuals<'a>>,
+    /// How many candidates a step has time to screen.
+    pool_size: usize,
+    prior_scale: f64,
+    /// Two features that matter together, and their latest trial for each.
+    pair: Option<([Id; 2], f64)>,
+    /// The fit's loss at the last step, and when pairs were last searched.
+    last_loss: f64,
+    loss_at_pair_search: Option<f64>,
+}
+
+impl<'a> Shortlist<'a> {
+    pub fn new(booster: &Booster, fit: &Fit<'a>) -> Self {
+        /// One pass over this many cells takes about 2 ms.
+        const CELLS: usize = 3_000_000;
+        /// What judging a column's histograms costs, in rows.
+        const ROWS_PER_COLUMN: usize = 5_000;
+        let unknown = Candidate { trial: 0.0, promise: 0.0, trust: 1.0, relevance: 0.0, n_partners: 0.0 };
+        Self {
+            candidates: vec![unknown; booster.n_features()],
+            target: Arc::new(fit.restarted().residuals()),
+            pool_size: CELLS / (booster.n_rows() + ROWS_PER_COLUMN),
+            prior_scale: 0.0,
+            pair: None,
+            last_loss: f64::INFINITY,
+            loss_at_pair_search: None,
+        }
+    }
+
+    /// The additions to try, each one of `ids` or a pair of them.
+    pub fn nominate(&mut self, fit: &Fit, ids: &[Id]) -> Vec<Vec<Id>> {
+        /// How many are tried for their promise, and how many more for an earlier trial.
+        const PROMISING: usize = 4;
+        const PROVEN: usize = 2;
+        /// A trial seldom makes up for expecting less than this share of the most.
+        const LEAST_SHARE: f64 = 0.4;
+        let residuals = fit.residuals();
+        let pool = self.screen(&residuals, fit.set(), ids);
+        let mut nominees = self.highest(&pool, knob("np", PROMISING as f64) as usize, |id| self.expected(id));
+        let bar = LEAST_SHARE * self.expected(nominees[0]);
+        nominees.retain(|&id| self.expected(id) >= bar);
+        let is_proven = |id: &Id| self.candidates[*id].trial > 0.0 && self.candidates[*id].trial + self.prior(*id) > bar;
+        let proven: Vec<Id> = ids.iter().copied().filter(|id| is_proven(id) && !nominees.contains(id)).collect();
+        nominees.extend(self.highest(&proven, PROVEN, |id| self.candidates[id].trial + self.prior(id)));
+
+        let mut additions: Vec<Vec<Id>> = nominees.into_iter().map(|id| vec![id]).collect();
+        self.update_pair(fit, &residuals, ids);
+        if let Some((pair, trial)) = self.pair
+            && trial + self.target.luck(ids.len()) > bar - self.prior(additions[0][0])
+        {
+            additions.push(self.highest(&pair, 2, |id| self.expected(id)));
+        }
+        additions
+    }
+
+    /// Which of the `additions` to take, given the loss that each `saved` in its trial.
+    pub fn choose(&mut self, additions: &[Vec<Id>], saved: &[f64]) -> usize {
+        /// A trial is short and noisy, so it may fall this far below its promise before trust falls.
+        const SLACK: f64 = 0.2;
+        let mut merits = Vec::with_capacity(additions.len());
+        for (new, saved) in additions.iter().zip(saved) {
+            let trial = saved / new.len() as f64;
+            let promise = mean(new.iter().map(|&id| self.candidates[id].promise));
+            let prior = new.iter().map(|&id| self.prior(id)).fold(0.0, f64::max);
+            if let [id] = new[..] {
+                let candidate = &mut self.candidates[id];
+                candidate.trial = trial;
+                if promise > 0.0 {
+                    candidate.trust = (candidate.trust * (trial / promise + SLACK)).clamp(SLACK, 1.0);
+                }
+                merits.push(trial + knob("wp", 0.5) * promise + prior);
+            } else {
+                self.pair = Some(([new[0], new[1]], trial));
+                // Together the two promise what they showed, however little each does alone.
+                merits.push(trial + knob("wp", 0.5) * trial + prior);
+            }
+        }
+        let mut winner = best_first(&merits)[0];
+        if knob("tie", 0.0) > 0.0 && additions[winner].len() == 1 {
+            let error = (saved[winner] * self.target.luck(2)).sqrt();
+            let least = merits[winner] - knob("tie", 0.0) * error;
+            winner = (0..merits.len()).filter(|&at| merits[at] >= least && additions[at].len() == 1).max_by(|&a, &b| self.prior(additions[a][0]).total_cmp(&self.prior(additions[b][0]))).unwrap();
+        }
+        if let [_, second] = additions[winner][..] {
+            self.candidates[second].trial = saved[winner];
+        }
+        winner
+    }
+
+    fn prior(&self, id: Id) -> f64 {
+        self.prior_scale * self.candidates[id].relevance
+    }
+
+    fn expected(&self, id: Id) -> f64 {
+        self.candidates[id].promise + self.prior(id)
+    }
+
+    /// The `count` of `ids` with the highest `value`.
+    fn highest(&self, ids: &[Id], count: usize, value: impl Fn(Id) -> f64) -> Vec<Id> {
+        let values: Vec<f64> = ids.iter().map(|&id| value(id)).collect();
+        best_first(&values).into_iter().take(count).map(|at| ids[at]).collect()
+    }
+
+    /// Brings the promise and the prior of the best of `ids` up to date, and returns those.
+    fn screen(&mut self, residuals: &Residuals, set: &[Id], ids: &[Id]) -> Vec<Id> {
+        let is_first = self.last_loss.is_infinite();
+        if is_first {
+            for (&id, effect) in ids.iter().zip(self.target.main_effects(ids)) {
+                self.candidates[id].relevance = effect;
+                self.candidates[id].promise = effect;
+            }
+        }
+        // All of a wide table is read only each time that the set has doubled.
+        let mut pool = ids.to_vec();
+        if !is_first && !set.len().is_power_of_two() {
+            pool = self.highest(&pool, self.pool_size, |id| self.expected(id));
+        }
+        if !set.is_empty() {
+            for (&id, effect) in pool.iter().zip(residuals.main_effects(&pool)) {
+                self.candidates[id].promise = self.candidates[id].trust * effect;
+            }
+        }
+        pool = self.highest(&pool, self.pool_size, |id| self.expected(id));
+        for partner in partners(set) {
+            for (&id, effect) in pool.iter().zip(residuals.interactions(&pool, partner)) {
+                self.candidates[id].promise += self.candidates[id].trust * effect;
+            }
+        }
+        if let Some(&newest) = set.last() {
+            for (&id, effect) in pool.iter().zip(self.target.effects_given(&pool, newest)) {
+                let candidate = &mut self.candidates[id];
+                candidate.n_partners += 1.0;
+                candidate.relevance += (effect - candidate.relevance) / candidate.n_partners;
+            }
+        }
+        let most_relevant = pool.iter().map(|&id| self.candidates[id].relevance).fold(0.0, f64::max);
+        let luck = self.target.luck(self.candidates.len());
+        self.prior_scale = ratio_or_zero(knob("relv", 4.0) * luck, most_relevant.max(knob("floor", 1.0) * luck));
+        pool
+    }
+
+    /// Searches for a pair at the start, once the strongest features no longer mask one, and whenever gains run out.
+    fn update_pair(&mut self, fit: &Fit, residuals: &Residuals, ids: &[Id]) {
+        const AFTER_THE_STRONGEST: usize = 4;
+        let loss = fit.validation_loss();
+        let has_stalled = std::mem::replace(&mut self.last_loss, loss) == loss;
+        let is_due = self.loss_at_pair_search.is_none() || has_stalled || fit.set().len() == AFTER_THE_STRONGEST;
+        self.pair.take_if(|(pair, _)| !pair.iter().all(|id| ids.contains(id)));
+        if is_due && self.loss_at_pair_search != Some(loss) {
+            self.loss_at_pair_search = Some(loss);
+            let by_promise = self.highest(ids, ids.len(), |id| self.expected(id));
+            self.pair = residuals.best_pair(&by_promise).map(|pair| (pair, f64::INFINITY));
+        }
+    }
+}
+
+/// The selected features that candidates are crossed with at this step: the newest, and two others at random.
+fn partners(set: &[Id]) -> Vec<Id> {
+    const OTHERS: usize = 2;
+    let Some((&newest, older)) = set.split_last() else { return Vec::new() };
+    let others = (0..older.len().min(OTHERS)).map(|turn| older[derive(0, set.len() as u64).wrapping_add(turn as u64) as usize % older.len()]);
+    others.chain([newest]).collect()
+}
