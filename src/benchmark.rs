@@ -29,10 +29,6 @@ pub fn boost(table: &Table, settings: &Settings, n_training: u32, path: &[String
     let of_constant = total(&repeat_for_rows(&loss.take(&training).constant(), test.len()));
     let (mut fit, mut explained) = (booster.fit(&training, &test), Vec::new());
     for set in sets {
-        if crate::learner::boost::knob("fresh", 0.0) > 0.0 {
-            if ![5, 10, 25].contains(&set.len()) { explained.push(0.0); continue; }
-            fit = fit.restarted();
-        }
         fit.move_to(&set)?;
         explained.push(1.0 - total(&fit.test_scores()) / of_constant);
     }

@@ -59,6 +59,7 @@ pub struct Spec {
     pub is_monotone: fn(&Settings) -> bool,
     pub weights: Weights,
     /// Whether a cursor's values equal [`Criterion::value`]. Otherwise they are estimates that depend on its path.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the tests compare a cursor with `value`"))]
     pub has_exact_cursor: bool,
     /// Taller tables are scored on a class-balanced sample of this many rows.
     pub most_rows: fn(&Target, &Settings) -> usize,

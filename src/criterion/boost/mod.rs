@@ -19,7 +19,13 @@ pub const SPEC: Spec = Spec {
     most_rows: |_, _| 30_000,
     bytes_per_cell: 3.0,
     effort: |rows| 3e5 + 1000.0 * rows,
-    doc: Doc { formula: "", source: "", text: "", cost: "", misleads: "" },
+    doc: Doc {
+        formula: "The held-out D² (or `--metric`) of gradient-boosted trees on up to 63 quantile bins, with missing cells as a level. The trees stop early on the same folds. `forward` screens the columns on the current residuals, grows a few trees for the best four to seven, and continues the fit with the winner; where the rows cannot tell them apart it follows their joint relevance, as `jmi` does. It also finds a pair that matters only together. `rank` and `backward` use how well each split holds on held-out rows. Past 30,000 rows it takes a sample, and past 50 classes the largest.",
+        source: "Friedman (2001); Ke et al. (2017) for the histograms",
+        text: "split into two sets of labels; past 16 labels, each one's effect as estimated on other rows. Whole numbers count as labels too where neighbouring values differ as much as distant ones",
+        cost: "`n p` a step for `forward`; `trees · n k` a subset",
+        misleads: "Its own score is optimistic, so read `held_out`. An addition is scored from the fit so far, so one subset can score a little differently by two routes. Under about 200 rows, `jmi` picks as well in less time.",
+    },
     build,
     ..Spec::WRAPPER
 };

@@ -25,6 +25,7 @@ struct Candidate {
     /// The prior before scaling, and of how many selected features it is the mean.
     relevance: f64,
     n_partners: f64,
+    prior: f64,
 }
 
 #[derive(Clone)]
@@ -35,7 +36,8 @@ pub struct Shortlist<'a> {
     target: Arc<Residuals<'a>>,
     /// How many candidates a step has time to screen.
     pool_size: usize,
-    prior_scale: f64,
+    /// The prior of the most relevant candidate.
+    top_prior: f64,
     /// Two features that matter together, and their latest trial for each.
     pair: Option<([Id; 2], f64)>,
     /// The fit's loss at the last step, and when pairs were last searched.
@@ -49,12 +51,13 @@ impl<'a> Shortlist<'a> {
         const CELLS: usize = 3_000_000;
         /// What judging a column's histograms costs, in rows.
         const ROWS_PER_COLUMN: usize = 5_000;
-        let unknown = Candidate { trial: 0.0, promise: 0.0, trust: 1.0, relevance: 0.0, n_partners: 0.0 };
+        let target = Arc::new(fit.restarted().residuals());
+        let unknown = Candidate { trial: 0.0, promise: 0.0, trust: 1.0, relevance: 0.0, n_partners: 0.0, prior: 0.0 };
         Self {
             candidates: vec![unknown; booster.n_features()],
-            target: Arc::new(fit.restarted().residuals()),
-            pool_size: CELLS / (booster.n_rows() + ROWS_PER_COLUMN),
-            prior_scale: 0.0,
+                        pool_size: CELLS / (booster.n_rows() + ROWS_PER_COLUMN),
+            top_prior: prior_weight(booster.n_rows()) * target.luck(booster.n_features()),
+            target,
             pair: None,
             last_loss: f64::INFINITY,
             loss_at_pair_search: None,
@@ -70,7 +73,7 @@ impl<'a> Shortlist<'a> {
         const LEAST_SHARE: f64 = 0.4;
         let residuals = fit.residuals();
         let pool = self.screen(&residuals, fit.set(), ids);
-        let mut nominees = self.highest(&pool, knob("np", PROMISING as f64) as usize, |id| self.expected(id));
+        let mut nominees = self.highest(&pool, PROMISING, |id| self.expected(id));
         let bar = LEAST_SHARE * self.expected(nominees[0]);
         nominees.retain(|&id| self.expected(id) >= bar);
         let is_proven = |id: &Id| self.candidates[*id].trial > 0.0 && self.candidates[*id].trial + self.prior(*id) > bar;
@@ -122,7 +125,7 @@ impl<'a> Shortlist<'a> {
     }
 
     fn prior(&self, id: Id) -> f64 {
-        self.prior_scale * self.candidates[id].relevance
+        self.candidates[id].prior
     }
 
     fn expected(&self, id: Id) -> f64 {
@@ -143,6 +146,7 @@ impl<'a> Shortlist<'a> {
                 self.candidates[id].relevance = effect;
                 self.candidates[id].promise = effect;
             }
+            self.scale_priors(ids);
         }
         // All of a wide table is read only each time that the set has doubled.
         let mut pool = ids.to_vec();
@@ -167,10 +171,17 @@ impl<'a> Shortlist<'a> {
                 candidate.relevance += (effect - candidate.relevance) / candidate.n_partners;
             }
         }
-        let most_relevant = pool.iter().map(|&id| self.candidates[id].relevance).fold(0.0, f64::max);
-        let luck = self.target.luck(self.candidates.len());
-        self.prior_scale = ratio_or_zero(knob("relv", 4.0) * luck, most_relevant.max(knob("floor", 1.0) * luck));
+        self.scale_priors(&pool);
         pool
+    }
+
+    fn scale_priors(&mut self, ids: &[Id]) {
+        // Where nothing is more relevant than one column of noise often is, no prior is high.
+        let least = knob("floor", 2.0) * self.target.luck(2);
+        let most_relevant = ids.iter().map(|&id| self.candidates[id].relevance).fold(least, f64::max);
+        for &id in ids {
+            self.candidates[id].prior = self.top_prior * ratio_or_zero(self.candidates[id].relevance, most_relevant);
+        }
     }
 
     /// Searches for a pair at the start, once the strongest features no longer mask one, and whenever gains run out.
@@ -194,4 +205,10 @@ fn partners(set: &[Id]) -> Vec<Id> {
     let Some((&newest, older)) = set.split_last() else { return Vec::new() };
     let others = (0..older.len().min(OTHERS)).map(|turn| older[derive(0, set.len() as u64).wrapping_add(turn as u64) as usize % older.len()]);
     others.chain([newest]).collect()
+}
+
+/// The top prior, in what the luckiest column of noise seems to save. Under about 200 rows JMI alone picks better
+/// than the trials do, and past a few thousand the trials pick better.
+fn prior_weight(n_rows: usize) -> f64 {
+    (knob("relk", 70.0) / (n_rows as f64).sqrt()).clamp(knob("relmin", 1.0), knob("relmax", 6.0))
 }

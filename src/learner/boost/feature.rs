@@ -29,7 +29,7 @@ impl Feature {
                 return Part { column: Column::of_numbers(&values, bins), labels: Labels::of_whole_numbers(&values) };
             }
             let numbered = number_labels(&variable.take(order));
-            let labels = (numbered.levels > super::knob("few", FEW_LABELS as f64) as usize).then(|| Labels::of_text(&numbered));
+            let labels = (numbered.levels > FEW_LABELS).then(|| Labels::of_text(&numbered));
             Part { column: Column::of_labels(&numbered, TREE_LEVELS - 1), labels }
         };
         Self { parts: variables.iter().map(part).collect() }

@@ -2,7 +2,7 @@
 
 use super::model::{Model, Round};
 use super::screen::Residuals;
-use super::{Booster, knob};
+use super::Booster;
 use crate::kernel::simd;
 use crate::stats::gather;
 use crate::stats::random::derive;
@@ -22,47 +22,38 @@ struct Schedule {
     patience: usize,
     /// Progress is this share of the loss saved so far.
     tolerance: f64,
-    /// A tree draws this share of the columns, but at least `fewest_columns`.
+    /// A tree draws this share of the columns, but at least [`FEWEST_DRAWN`].
     column_share: f32,
-    fewest_columns: usize,
 }
 
-fn fresh() -> Schedule {
-    Schedule {
-        rate: knob("frate", 0.1) as f32,
-        most_leaves: knob("fleaves", 31.0) as usize,
-        least_gain: knob("fgain", 5.0) as f32,
-        most_rounds: 400,
-        patience: knob("fpat", 8.0) as usize,
-        tolerance: knob("ftol", 3e-4),
-        column_share: knob("fshare", 0.4) as f32,
-        fewest_columns: 8,
-    }
-}
-fn trial() -> Schedule {
-    Schedule {
-        rate: knob("trate", 0.5) as f32,
-        most_leaves: knob("tleaves", 12.0) as usize,
-        least_gain: knob("tgain", 8.0) as f32,
-        most_rounds: knob("trounds", 5.0) as usize,
-        patience: 2,
-        tolerance: 0.0,
-        column_share: 0.0,
-        fewest_columns: knob("tcols", 7.0) as usize,
-    }
-}
-fn continued() -> Schedule {
-    Schedule {
-        rate: knob("crate", 0.3) as f32,
-        most_leaves: knob("cleaves", 24.0) as usize,
-        least_gain: knob("cgain", 6.0) as f32,
-        most_rounds: knob("crounds", 30.0) as usize,
-        patience: knob("cpat", 3.0) as usize,
-        tolerance: knob("ctol", 1e-3),
-        column_share: 0.0,
-        fewest_columns: knob("ccols", 7.0) as usize,
-    }
-}
+/// From nothing, with the settings that LightGBM's users start from. A higher rate lost 0.3 points of D².
+const FRESH: Schedule = Schedule {
+    rate: 0.1,
+    most_leaves: 31,
+    least_gain: 5.0,
+    most_rounds: 400,
+    patience: 8,
+    tolerance: 3e-4,
+    column_share: 0.4,
+};
+
+/// Just enough to see whether new features help. Twice the trees at a lower rate chose no better features.
+const TRIAL: Schedule =
+    Schedule { rate: 0.5, most_leaves: 12, least_gain: 8.0, most_rounds: 5, patience: 2, tolerance: 0.0, column_share: 0.0 };
+
+/// After a trial that helped. A path of these ends as well as a fresh fit does.
+const CONTINUED: Schedule = Schedule {
+    rate: 0.3,
+    most_leaves: 24,
+    least_gain: 6.0,
+    most_rounds: 30,
+    patience: 3,
+    tolerance: 1e-3,
+    column_share: 0.0,
+};
+
+/// With one new feature's column, these fill one pass of the histogram kernel.
+const FEWEST_DRAWN: usize = 7;
 
 /// The scores of some rows under a set of features. A copy shares the columns.
 #[derive(Clone)]
@@ -146,7 +137,7 @@ impl<'a> Fit<'a> {
     pub fn tried_with(&self, new: &[usize]) -> Result<Self> {
         let mut tried = self.clone();
         tried.add(new);
-        tried.boost(trial(), new)?;
+        tried.boost(TRIAL, new)?;
         Ok(tried)
     }
 
@@ -165,7 +156,7 @@ impl<'a> Fit<'a> {
         }
         let mut regrown = tried.clone();
         regrown.shrink((MOST_KEPT - ratio_or_zero(saved, self.constant_loss - tried.loss)).max(LEAST_KEPT) as f32);
-        regrown.boost(continued(), &tried.set[self.set.len()..])?;
+        regrown.boost(CONTINUED, &tried.set[self.set.len()..])?;
         *self = if regrown.loss < tried.loss { regrown } else { tried };
         Ok(())
     }
@@ -219,10 +210,10 @@ impl<'a> Fit<'a> {
         let favoured = pair.as_ref().map_or(&[][..], |pair| pair);
         if set.len() <= 2 * SCREENED {
             self.add(set);
-            return self.boost(fresh(), favoured);
+            return self.boost(FRESH, favoured);
         }
         self.add(favoured);
-        for most_rounds in [FIRST_ROUNDS, fresh().most_rounds] {
+        for most_rounds in [FIRST_ROUNDS, FRESH.most_rounds] {
             for model in 0..self.models.len() {
                 let used: foldhash::HashSet<usize> = self.models[model].features().collect();
                 let unused: Vec<usize> = set.iter().copied().filter(|id| !used.contains(id)).collect();
@@ -230,7 +221,7 @@ impl<'a> Fit<'a> {
                 best.truncate(SCREENED);
                 self.models[model].add(self.booster, &best);
             }
-            self.boost(Schedule { most_rounds, ..fresh() }, favoured)?;
+            self.boost(Schedule { most_rounds, ..FRESH }, favoured)?;
         }
         self.set = set.to_vec();
         Ok(())
@@ -268,7 +259,7 @@ impl<'a> Fit<'a> {
         if n_columns == 0 || self.models[0].validation_places().is_empty() {
             return Ok(());
         }
-        let n_drawn = schedule.fewest_columns.max((schedule.column_share * n_columns as f32) as usize);
+        let n_drawn = FEWEST_DRAWN.max((schedule.column_share * n_columns as f32) as usize);
         let mut favoured = favoured.to_vec();
         favoured.sort_by_key(|&feature| booster.seeds[feature]);
         let mut best = self.clone();
@@ -289,7 +280,8 @@ impl<'a> Fit<'a> {
             if self.loss < best.loss {
                 best.take_scores(self);
             }
-            let saved = (self.constant_loss - self.loss).min(self.loss * knob("rel", 3.0)).max(0.0);
+            // A nearly perfect fit still makes progress while what is left of its loss falls.
+            let saved = (self.constant_loss - self.loss).min(3.0 * self.loss).max(0.0);
             if loss_at_progress - self.loss > schedule.tolerance * saved {
                 (last_progress, loss_at_progress) = (number, self.loss);
             } else if number >= last_progress + schedule.patience {

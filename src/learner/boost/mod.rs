@@ -120,13 +120,14 @@ impl Booster {
 
     /// A fit with no features yet, which learns from the view's `training` rows and predicts its `test` rows.
     pub fn fit(&self, training: &[u32], test: &[u32]) -> Fit<'_> {
-        /// On fewer rows than this, several models take turns with the stopping rows, and are averaged.
-        const ROWS_FOR_ONE_MODEL: usize = 1500;
+        /// Fewer rows are made up to about this many by several models, which take turns with the stopping rows and
+        /// are averaged.
+        const ENOUGH_ROWS: usize = 3000;
         let (training, test) = (self.rising_places(training), gather(&self.places, test));
         let mut units = gather(&self.units, &training);
         units.sort_unstable();
         units.dedup();
-        let n_models = (knob("bag", 2.0) as usize * ROWS_FOR_ONE_MODEL / training.len().max(1)).clamp(1, STOPPING_PARTS).min(units.len());
+        let n_models = (ENOUGH_ROWS / training.len().max(1)).clamp(1, STOPPING_PARTS).min(units.len());
         let model = |part: usize| {
             let edge = |part: usize| units.get((part * units.len()).div_ceil(units.len().min(STOPPING_PARTS)));
             let (first, end) = (edge(part), edge(part + 1));
@@ -141,9 +142,12 @@ impl Booster {
 
     /// A fit with no features yet, whose models are stopped and scored on the rows that `folds` holds out.
     pub fn cross_validated(&self, folds: &Folds) -> Fit<'_> {
+        /// From this many rows, two halves choose features as well as five folds do, in under half the time.
+        const ROWS_FOR_HALVES: usize = 3000;
+        const MOST_TURNS: usize = 5;
         // Neighbouring parts are held out together, in as few turns as leave enough rows to learn from.
         let tested: Vec<usize> = folds.tested().collect();
-        let n_models = (1 + knob("cvrows", 3000.0) as usize / self.rows.len()).clamp(2, knob("cvmost", 5.0) as usize).min(tested.len());
+        let n_models = (1 + ROWS_FOR_HALVES / self.rows.len()).clamp(2, MOST_TURNS).min(tested.len());
         let places_of = |parts: &[usize]| {
             self.rising_places(&parts.iter().flat_map(|&part| &folds.parts[part]).copied().collect::<Vec<_>>())
         };

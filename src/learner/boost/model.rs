@@ -1,7 +1,7 @@
 //! One boosted model: its columns, and the scores that its trees so far give its rows.
 
 use super::labels::Labels;
-use super::{Booster, knob};
+use super::Booster;
 use crate::learner::tree::{Column, Derivatives, Gradients, Growth, LeafSums, RowSet, Tree};
 use crate::stats::random::derive;
 use crate::target::loss::{Loss, repeat_for_rows};
@@ -9,6 +9,12 @@ use std::sync::Arc;
 
 /// No leaf moves a score further than this times the rate. A Newton step on a rare class would overshoot.
 const LONGEST_STEP: f32 = 4.0;
+
+/// Added to each leaf's hessian, which shrinks the values of small leaves most.
+const RIDGE: f32 = 2.0;
+
+/// A tree has a leaf for each this many rows at most, since smaller leaves add more noise than they explain.
+const ROWS_PER_LEAF: usize = 50;
 
 /// With many classes, labels are encoded by their effects on this many.
 const ENCODED_OUTPUTS: usize = 3;
@@ -135,7 +141,7 @@ impl Model {
             let mut columns = Vec::new();
             for part in &booster.features[feature].parts {
                 // One effect says all that text can say of one output.
-                let is_replaced = booster.loss.outputs() == 1 && part.labels.as_ref().is_some_and(|labels| !labels.are_numbers) && knob("both", 0.0) == 0.0;
+                let is_replaced = booster.loss.outputs() == 1 && part.labels.as_ref().is_some_and(|labels| !labels.are_numbers);
                 columns.extend(part.labels.iter().flat_map(encode));
                 if !is_replaced {
                     columns.push(part.column.take(&self.rows.places));
@@ -155,11 +161,12 @@ impl Model {
         let columns: Vec<&Column> = inputs.iter().map(|input| &input.column).collect();
         let (rows, derivatives) = (&*self.rows, self.training_derivatives());
         let (n_training, n_validation) = (rows.training.n_rows(), rows.validation.n_rows());
+        // LightGBM's 20 rows, or fewer where that would be too large a part of the table.
+        let least_rows = (n_training / 60).clamp(2, 20);
         let growth = Growth {
-            // A leaf of fewer than about 50 rows has more noise than it takes away.
-            most_leaves: (n_training / knob("rpl", 50.0) as usize).max(4).min(round.most_leaves),
-            least_rows: (n_training / 60).clamp(2, knob("least", 20.0) as usize) as f32,
-            ridge_rows: (n_training / 60).clamp(1, knob("ridge", 10.0) as usize) as f32,
+            most_leaves: (n_training / ROWS_PER_LEAF).max(4).min(round.most_leaves),
+            least_rows: least_rows as f32,
+            ridge_rows: (least_rows / 2).max(1) as f32,
             least_gain: round.least_gain,
             discounts_labels: true,
             opening: Some(inputs.iter().position(|input| Some(input.feature) == round.opening).unwrap_or(0)),
@@ -168,8 +175,7 @@ impl Model {
         let gradients = Gradients::new(&derivatives, round.seed);
         let tree = Tree::grow(&columns, rows.places.len(), &gradients, &rows.training_set, growth);
         let sums = LeafSums::of_training_rows(&tree, &derivatives);
-        let ridge = knob("l2", 2.0) as f32;
-        let value = |[gradient, hessian]: [f32; 2]| round.rate * (-gradient / (hessian + ridge)).clamp(-LONGEST_STEP, LONGEST_STEP);
+        let value = |[gradient, hessian]: [f32; 2]| round.rate * (-gradient / (hessian + RIDGE)).clamp(-LONGEST_STEP, LONGEST_STEP);
         if let Some(mut importance) = self.importance.take() {
             let held_out = LeafSums::of_rows(&tree, &self.validation_derivatives(), (0..n_validation).map(|row| (n_training + row, row)));
             sums.clone().credit_splits(held_out, &tree, value, |column, worth| importance[inputs[column].feature] += worth);
