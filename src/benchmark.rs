@@ -16,13 +16,18 @@ pub fn boost(table: &Table, settings: &Settings, n_training: u32, path: &[String
     if !path.is_empty() {
         view.features.retain(|&feature| path.contains(&data.name(feature)));
     }
-    let (training, test): (Vec<u32>, Vec<u32>) = (0..view.n_rows() as u32).partition(|&row| data.rows[row as usize] < n_training);
+    let (training, test): (Vec<u32>, Vec<u32>) =
+        (0..view.n_rows() as u32).partition(|&row| data.rows[row as usize] < n_training);
     let loss = loss_for(&view.target.truth(), view.target.n_classes(), vec![1.0; view.n_rows()]);
     let booster = Booster::new(&mut view, &*loss)?;
 
     let names: Vec<String> = view.features.iter().map(|&feature| data.name(feature)).collect();
     let order: Vec<usize> = path.iter().filter_map(|wanted| names.iter().position(|name| name == wanted)).collect();
-    let sets: Vec<Vec<usize>> = if path.is_empty() { vec![(0..names.len()).collect()] } else { (1..=order.len()).map(|size| order[..size].to_vec()).collect() };
+    let sets: Vec<Vec<usize>> = if path.is_empty() {
+        vec![(0..names.len()).collect()]
+    } else {
+        (1..=order.len()).map(|size| order[..size].to_vec()).collect()
+    };
 
     let test_loss = loss.take(&test);
     let total = |scores: &[f32]| test_loss.of_rows(scores).into_iter().map(f64::from).sum::<f64>();

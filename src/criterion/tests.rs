@@ -175,3 +175,32 @@ fn knn_equals_leave_one_out_on_linfas_tree() {
         }
     }
 }
+
+#[test]
+fn an_estimating_cursor_stays_near_its_value_from_scratch() {
+    // Two routes to one subset grow different trees. On these rows the standard error of a score is about this.
+    const TOLERANCE: f64 = 0.025;
+    for spec in CRITERIA.iter().filter(|spec| !spec.has_exact_cursor) {
+        for classes in [0, 2, 4] {
+            with_view(&random_table(11, Shape { rows: 2000, classes, ..MIXED }), |mut view| {
+                let criterion = spec.instantiate(&mut view, &Settings::default()).unwrap();
+                let (mut cursor, mut set) = (criterion.cursor(&[]).unwrap(), Vec::new());
+                for _ in 0..3 {
+                    let moves: Vec<Move> =
+                        (0..view.features.len()).filter(|id| !set.contains(id)).map(Move::Add).collect();
+                    let expected = criterion.values(&set, &moves).unwrap();
+                    let context = format!("{} with {classes} classes at {set:?}", spec.name);
+                    for (got, expected) in cursor.probe(&moves, Need::All).unwrap().into_iter().zip(&expected) {
+                        assert!((got - expected).abs() < TOLERANCE, "{context}: {got} against {expected}");
+                    }
+                    let lazy = cursor.probe(&moves, Need::Best).unwrap();
+                    let chosen = best_first(&lazy)[0];
+                    assert_eq!(chosen, best_first(&expected)[0], "{context}");
+                    assert!((lazy[chosen] - expected[chosen]).abs() < TOLERANCE, "{context}");
+                    cursor.apply(moves[chosen]).unwrap();
+                    moves[chosen].apply_to(&mut set);
+                }
+            });
+        }
+    }
+}

@@ -138,7 +138,12 @@ impl Isa {
     }
 
     /// The sums of `rows` by the levels of each column, end to end. A column is its codes and its number of levels.
-    pub fn histograms<const N: usize>(self, columns: &[(&[u8], usize)], of_rows: &[Sums<N>], rows: &[u32]) -> Vec<Sums<N>> {
+    pub fn histograms<const N: usize>(
+        self,
+        columns: &[(&[u8], usize)],
+        of_rows: &[Sums<N>],
+        rows: &[u32],
+    ) -> Vec<Sums<N>> {
         vectorised!(self, |_| {
             let mut histograms = Vec::with_capacity(columns.iter().map(|column| column.1).sum());
             let mut cells = [[Sums::ZERO; TREE_LEVELS]; COLUMNS_AT_ONCE];

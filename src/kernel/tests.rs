@@ -154,3 +154,109 @@ fn manhattan_distances_equal_their_sums() {
         }
     }
 }
+
+/// Rows of whole numbers as `[lane][row]`, with positive hessians in the first lane.
+fn whole_lanes(n_lanes: usize, n_rows: usize) -> Vec<Vec<f32>> {
+    let mut random = seeded(11, n_rows as u64);
+    let mut lane =
+        |lane| (0..n_rows).map(|_| random.random_range(if lane == 0 { 1 } else { -900 }..900) as f32).collect();
+    (0..n_lanes).map(&mut lane).collect()
+}
+
+fn check_histograms_and_cuts<const N: usize>(isa: Isa, n_rows: usize, n_columns: usize) {
+    let (mut random, lanes) = (seeded(12, n_columns as u64), whole_lanes(2 * N, n_rows));
+    let packed: Vec<Sums<N>> = isa.pack(&lanes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &[1.0; 8]);
+    let rows: Vec<u32> = (0..n_rows as u32).filter(|_| random.random_bool(0.7)).collect();
+    let mut column = |at: usize| {
+        let n_levels = [64, 2, 9, 1, 33][at % 5];
+        ((0..n_rows).map(|_| random.random_range(0..n_levels) as u8).collect::<Vec<u8>>(), n_levels)
+    };
+    let columns: Vec<(Vec<u8>, usize)> = (0..n_columns).map(&mut column).collect();
+    let borrowed: Vec<(&[u8], usize)> = columns.iter().map(|(codes, n_levels)| (&codes[..], *n_levels)).collect();
+    let (histograms, penalty) = (isa.histograms(&borrowed, &packed, &rows), Penalty { ridge: 50.0, least: 1000.0 });
+    for ((codes, n_levels), cells) in columns.iter().zip(ranges(columns.iter().map(|column| column.1))) {
+        let sum = |lane: usize, keep: &dyn Fn(usize) -> bool| -> f64 {
+            let kept = rows.iter().map(|&row| row as usize).filter(|&row| keep(codes[row].into()));
+            kept.map(|row| f64::from(lanes[lane][row])).sum()
+        };
+        let cells = &histograms[cells];
+        for (level, lane) in (0..*n_levels).flat_map(|level| (0..2 * N).map(move |lane| (level, lane))) {
+            assert_eq!(f64::from(cells[level].lane(lane)), sum(lane, &|code| code == level), "{isa:?}");
+        }
+        let score = |keep: &dyn Fn(usize) -> bool| {
+            (1..2 * N).map(|lane| sum(lane, keep).powi(2)).sum::<f64>() / (sum(0, keep) + 50.0)
+        };
+        let gain = |last: usize| {
+            let (left, right) = (|code| code <= last, |code| code > last);
+            let is_allowed = sum(0, &left).min(sum(0, &right)) >= 1000.0;
+            if is_allowed { (score(&left) + score(&right) - score(&|_| true)).max(0.0) } else { 0.0 }
+        };
+        let (found, last) = isa.best_cut(cells, Sums::ZERO, cells.iter().copied().sum(), penalty);
+        let best = (0..*n_levels).map(gain).fold(0.0, f64::max);
+        // The gain is a difference in single precision, and gives up six more bits for the place.
+        let tolerance = 1e-4 * (best + score(&|_| true));
+        assert!(
+            (f64::from(found) - best).abs() <= tolerance && best - gain(last) <= tolerance,
+            "{isa:?}: {found}, {best}"
+        );
+    }
+}
+
+#[test]
+fn histograms_and_their_best_cuts_equal_summing_row_by_row() {
+    let sizes = [(0, 1), (1, 2), (63, 3), (64, 4), (65, 5), (200, 6), (200, 7), (200, 8), (500, 19)];
+    for (isa, (n_rows, n_columns)) in on_every_isa(&sizes) {
+        check_histograms_and_cuts::<1>(isa, n_rows, n_columns);
+        check_histograms_and_cuts::<4>(isa, n_rows, n_columns);
+    }
+}
+
+#[test]
+fn moved_rows_are_listed_in_their_new_leaf() {
+    let mut random = seeded(13, 0);
+    for (isa, n_rows) in on_every_isa(&[0usize, 1, 63, 64, 65, 1000]) {
+        for levels in [0..64, 0..1, 20..50, 63..64] {
+            let n_words = n_rows.div_ceil(64);
+            let codes: Vec<u8> = (0..n_rows).map(|_| random.random_range(0..64)).collect();
+            let before: Vec<u8> = (0..64 * n_words).map(|_| random.random_range(3..5)).collect();
+            let among: Vec<u64> = (0..n_words).map(|_| random.random::<u64>() | random.random::<u64>()).collect();
+            let mut leaves = before.clone();
+            isa.move_rows(&mut leaves, &codes, levels.clone(), 3, 255);
+            let moves = |row: usize| row < n_rows && before[row] == 3 && levels.contains(&codes[row]);
+            assert!((0..leaves.len()).all(|row| leaves[row] == if moves(row) { 255 } else { before[row] }));
+            let listed = (0..n_rows).filter(|&row| moves(row) && among[row / 64] >> (row % 64) & 1 == 1);
+            let expected: Vec<u32> = listed.map(|row| row as u32).collect();
+            assert_eq!(isa.rows_in_leaf(&leaves, 255, &among, &mut vec![0; leaves.len()]), expected);
+        }
+    }
+}
+
+#[test]
+fn shared_bits_equal_counting_bit_by_bit() {
+    let mut random = seeded(14, 0);
+    for (isa, n_words) in on_every_isa(&[1, 3, 4, 17]) {
+        let [bits, marked, others] =
+            [1, 1, 3].map(|times| (0..times * n_words).map(|_| random.random()).collect::<Vec<u64>>());
+        let count = |sets: &[&[u64]]| {
+            (0..64 * n_words).filter(|bit| sets.iter().all(|set| set[bit / 64] >> (bit % 64) & 1 == 1)).count() as u32
+        };
+        let expected: Vec<_> =
+            others.chunks(n_words).map(|other| [count(&[&bits, other]), count(&[&bits, other, &marked])]).collect();
+        assert_eq!(isa.shared_and_marked(&bits, &marked, &others), expected);
+    }
+}
+
+#[test]
+fn exp_and_ln_equal_the_standard_ones_to_five_digits() {
+    let exponents: Vec<f32> = (-4000..=4000).map(|step| step as f32 / 100.0).collect();
+    for isa in Isa::available() {
+        let mut powers = exponents.clone();
+        isa.exp(&mut powers);
+        let mut logs = powers.clone();
+        isa.ln(&mut logs);
+        for ((x, power), log) in exponents.iter().zip(powers).zip(logs) {
+            assert!((power / x.exp() - 1.0).abs() < 1e-5, "{isa:?}: exp {x}");
+            assert!((log - power.ln()).abs() < 1e-5, "{isa:?}: ln {power}");
+        }
+    }
+}

@@ -148,7 +148,8 @@ impl TrainingSet {
     fn add_tree(&self, columns: &[&Column], gradients: &Gradients, seed: u64, forest: &mut Forest) {
         let (n_rows, (bag, out_of_bag)) = (self.order.len(), self.draw_rows(seed));
         // Breiman's defaults: √p columns for classes, and for numbers larger leaves and more columns.
-        let (root, is_numeric) = ((columns.len() as f64).sqrt().ceil() as usize, matches!(self.truth, Truth::Numbers(_)));
+        let (root, is_numeric) =
+            ((columns.len() as f64).sqrt().ceil() as usize, matches!(self.truth, Truth::Numbers(_)));
         let n_tried = if is_numeric { root.max((columns.len() / 3).min(2 * root)) } else { root };
         let (bag_rows, out_rows): (Vec<u32>, Vec<u32>) = (bag.rows(), out_of_bag.rows());
         let growth = Growth {
@@ -162,13 +163,17 @@ impl TrainingSet {
         };
         let tree = Tree::grow(columns, n_rows, gradients, &bag, growth);
         let mean = |[gradient, weight]: [f32; 2]| if weight > 0.0 { -gradient / weight } else { 0.0 };
-        let [in_bag, held_out] = [&bag_rows, &out_rows].map(|rows| LeafSums::of_rows(&tree, &self.derivatives, rows.iter().map(|&row| (row as usize, row as usize))));
+        let [in_bag, held_out] = [&bag_rows, &out_rows].map(|rows| {
+            LeafSums::of_rows(&tree, &self.derivatives, rows.iter().map(|&row| (row as usize, row as usize)))
+        });
         for (leaves, sums) in in_bag.by_output().zip(forest.sums.chunks_mut(n_rows)) {
             let means: Vec<f64> = leaves.iter().map(|&leaf| mean(leaf).into()).collect();
             out_rows.iter().for_each(|&row| sums[row as usize] += means[tree.leaves[row as usize] as usize]);
         }
         out_rows.iter().for_each(|&row| forest.votes[row as usize] += 1);
         let out_weight = out_rows.iter().map(|&row| f64::from(self.derivatives.hessians[row as usize])).sum();
-        in_bag.credit_splits(held_out, &tree, mean, |column, worth| forest.importance[column] += ratio_or_zero(worth, out_weight));
+        in_bag.credit_splits(held_out, &tree, mean, |column, worth| {
+            forest.importance[column] += ratio_or_zero(worth, out_weight)
+        });
     }
 }

@@ -69,7 +69,8 @@ impl<'a> View<'a> {
 
     /// The rows, by rising key.
     pub fn seeded_order(&self) -> Result<Vec<u32>> {
-        let mut keyed: Vec<u64> = self.keys()?.into_iter().zip(0..).map(|(key, row)| u64::from(key) << 32 | row).collect();
+        let mut keyed: Vec<u64> =
+            self.keys()?.into_iter().zip(0..).map(|(key, row)| u64::from(key) << 32 | row).collect();
         keyed.sort_unstable();
         Ok(keyed.into_iter().map(|keyed| keyed as u32).collect())
     }

@@ -72,7 +72,9 @@ impl Loss for SquaredError {
     }
 
     fn derivatives(&self, scores: &[f32], gradients: &mut [f32], hessians: &mut [f32]) {
-        for (((gradient, score), value), weight) in gradients.iter_mut().zip(scores).zip(&self.values).zip(&self.weights) {
+        for (((gradient, score), value), weight) in
+            gradients.iter_mut().zip(scores).zip(&self.values).zip(&self.weights)
+        {
             *gradient = weight * (score - value);
         }
         hessians.copy_from_slice(&self.weights);
@@ -130,7 +132,9 @@ impl Loss for Logistic {
 
     fn derivatives(&self, scores: &[f32], gradients: &mut [f32], hessians: &mut [f32]) {
         self.write_odds_against_truth(scores, gradients);
-        for (((gradient, hessian), sign), weight) in gradients.iter_mut().zip(hessians).zip(&self.signs).zip(&self.weights) {
+        for (((gradient, hessian), sign), weight) in
+            gradients.iter_mut().zip(hessians).zip(&self.signs).zip(&self.weights)
+        {
             let chance_right = 1.0 / (1.0 + *gradient);
             let error = weight * *gradient * chance_right;
             *gradient = -sign * error;
@@ -221,5 +225,51 @@ impl Loss for Softmax {
 
     fn of_rows(&self, scores: &[f32]) -> Vec<f32> {
         weighted_logs(self.write_odds_against_truth(scores, &mut vec![0.0; scores.len()]), &self.weights)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each loss on three rows of weight 1, 2 and 0.5, with scores for them.
+    fn cases() -> [(Box<dyn Loss>, Vec<f32>); 3] {
+        let loss = |truth: Truth, n_classes| loss_for(&truth, n_classes, vec![1.0, 2.0, 0.5]);
+        let (ln_2, ln_3) = (2f32.ln(), 3f32.ln());
+        [
+            (loss(Truth::Numbers(vec![1.0, -1.0, 2.0]), 0), vec![0.0, 1.0, 2.0]),
+            (loss(Truth::Classes(vec![1, 0, 1]), 2), vec![0.0, ln_3, ln_3]),
+            (loss(Truth::Classes(vec![2, 0, 1]), 3), vec![0.0, ln_2, 0.0, 0.0, 0.0, ln_3, 0.0, 0.0, 0.0]),
+        ]
+    }
+
+    #[test]
+    fn row_losses_equal_those_worked_by_hand() {
+        let surprises = |chances: [f32; 3]| [-chances[0].ln(), -2.0 * chances[1].ln(), -0.5 * chances[2].ln()];
+        let expected = [[0.5, 4.0, 0.0], surprises([0.5, 0.25, 0.75]), surprises([1.0 / 3.0, 0.5, 0.6])];
+        for ((loss, scores), expected) in cases().into_iter().zip(expected) {
+            for (got, expected) in loss.of_rows(&scores).into_iter().zip(expected) {
+                assert!((got - expected).abs() < 1e-4, "{got} against {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn derivatives_equal_finite_differences() {
+        // Large enough that rounding in five digits does not swamp a second difference.
+        const STEP: f32 = 0.1;
+        for (loss, scores) in cases() {
+            let (mut gradients, mut hessians) = (scores.clone(), scores.clone());
+            loss.derivatives(&scores, &mut gradients, &mut hessians);
+            for at in 0..scores.len() {
+                let [below, here, above] = [-STEP, 0.0, STEP].map(|step| {
+                    let mut moved = scores.clone();
+                    moved[at] += step;
+                    loss.of_rows(&moved).iter().sum::<f32>()
+                });
+                assert!((gradients[at] - (above - below) / (2.0 * STEP)).abs() < 0.005);
+                assert!((hessians[at] - (above - 2.0 * here + below) / (STEP * STEP)).abs() < 0.005);
+            }
+        }
     }
 }

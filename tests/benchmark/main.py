@@ -3,6 +3,7 @@
   peers    each speed goal, as a ratio to the fastest tool for the same job (default)
   sweep    every command and criterion on many kinds of table, beside the time to read the file
   scale    peak memory, growth with rows and columns, and the gain from a second thread
+  boost    one fit of boosted trees, beside XGBoost and LightGBM at the same held-out loss
   quality  accuracy of the chosen columns on held-out rows of public tables
 
 Set FSEL to time a given binary and skip the build. Tables are cached in target/benchmark/tables.
@@ -15,13 +16,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import suite_boost
 import suite_peers
 import suite_quality
 import suite_scale
 import suite_sweep
 from bench import Bench
 
-SUITES = {"peers": suite_peers.run, "sweep": suite_sweep.run, "scale": suite_scale.run, "quality": suite_quality.run}
+SUITES = {
+    "peers": suite_peers.run,
+    "sweep": suite_sweep.run,
+    "scale": suite_scale.run,
+    "boost": suite_boost.run,
+    "quality": suite_quality.run,
+}
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ mod generate;
 mod pairs;
 mod support;
 
+mod boost;
 mod constraints;
 mod contract;
 mod exec;

@@ -3,7 +3,7 @@
 use super::Boost;
 use super::shortlist::Shortlist;
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Id, Move, Need};
-use crate::learner::boost::{Fit, knob};
+use crate::learner::boost::Fit;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -33,7 +33,7 @@ impl<'a> Continuing<'a> {
         let new = &additions[winner];
         let tried = if new.len() == 1 { tried.swap_remove(winner) } else { self.fit.tried_with(&new[..1])? };
         let mut next = self.fit.clone();
-        next.accept(tried, knob("cz", STANDARD_ERRORS))?;
+        next.accept(tried, STANDARD_ERRORS)?;
         Ok(next)
     }
 }

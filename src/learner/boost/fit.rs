@@ -1,8 +1,8 @@
 //! A few models that grow in step and stop together, and how they go from one set of features to the next.
 
+use super::Booster;
 use super::model::{Model, Round};
 use super::screen::Residuals;
-use super::Booster;
 use crate::kernel::simd;
 use crate::stats::gather;
 use crate::stats::random::derive;
@@ -38,8 +38,15 @@ const FRESH: Schedule = Schedule {
 };
 
 /// Just enough to see whether new features help. Twice the trees at a lower rate chose no better features.
-const TRIAL: Schedule =
-    Schedule { rate: 0.5, most_leaves: 12, least_gain: 8.0, most_rounds: 5, patience: 2, tolerance: 0.0, column_share: 0.0 };
+const TRIAL: Schedule = Schedule {
+    rate: 0.5,
+    most_leaves: 12,
+    least_gain: 8.0,
+    most_rounds: 5,
+    patience: 2,
+    tolerance: 0.0,
+    column_share: 0.0,
+};
 
 /// After a trial that helped. A path of these ends as well as a fresh fit does.
 const CONTINUED: Schedule = Schedule {
@@ -120,7 +127,8 @@ impl<'a> Fit<'a> {
         const FEW: usize = 3;
         /// At 2, continued fits lost a point of D² in weak features. At 0 they gained little more, and noise got in.
         const STANDARD_ERRORS: f64 = 1.0;
-        let is_extension = (self.set.len()..=self.set.len() + FEW).contains(&set.len()) && self.set.iter().all(|id| set.contains(id));
+        let is_extension =
+            (self.set.len()..=self.set.len() + FEW).contains(&set.len()) && self.set.iter().all(|id| set.contains(id));
         if !is_extension {
             *self = self.refitted(set)?;
             return Ok(());

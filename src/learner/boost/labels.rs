@@ -57,7 +57,8 @@ impl Labels {
         let (gradients, hessians) = derivatives.of_output(output);
         let label_of = |place: u32| self.of_rows[place as usize] as usize;
         let part_of = |place: u32| (units[place as usize] % PARTS as u64) as usize;
-        let (mut by_part, mut totals) = (vec![Effect::default(); self.count * PARTS], vec![Effect::default(); self.count]);
+        let (mut by_part, mut totals) =
+            (vec![Effect::default(); self.count * PARTS], vec![Effect::default(); self.count]);
         let (mut squares, mut total_hessian) = (0.0, f64::MIN_POSITIVE);
         for ((&place, &gradient), &hessian) in places.iter().zip(gradients).zip(hessians) {
             by_part[label_of(place) * PARTS + part_of(place)].add(gradient, hessian);

@@ -12,28 +12,22 @@ mod labels;
 mod model;
 mod pairs;
 mod screen;
+#[cfg(test)]
+mod tests;
 
 pub use fit::Fit;
 pub use screen::Residuals;
 
 use crate::control::Control;
 use crate::kernel::TREE_LEVELS;
-use crate::prepare::folds::Folds;
 use crate::prepare::View;
+use crate::prepare::folds::Folds;
 use crate::stats::gather;
 use crate::stats::random::derive;
 use crate::target::loss::Loss;
 use anyhow::Result;
 use feature::Feature;
 use model::Model;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("KNOBS").unwrap_or_default();
-        text.split(',').filter_map(|pair| pair.split_once('=')).map(|(a, b)| (a.into(), b.parse().unwrap())).collect()
-    });
-    ALL.iter().find(|pair| pair.0 == name).map_or(default, |pair| pair.1)
-}
 
 /// One in this many of the training rows' units decides when to stop.
 const STOPPING_PARTS: usize = 5;
@@ -132,11 +126,16 @@ impl Booster {
             let edge = |part: usize| units.get((part * units.len()).div_ceil(units.len().min(STOPPING_PARTS)));
             let (first, end) = (edge(part), edge(part + 1));
             let stops = |unit: u64| first.is_some_and(|&first| first <= unit) && end.is_none_or(|&end| unit < end);
-            let (stopping, learning): (Vec<u32>, Vec<u32>) = training.iter().partition(|&&place| stops(self.units[place as usize]));
+            let (stopping, learning): (Vec<u32>, Vec<u32>) =
+                training.iter().partition(|&&place| stops(self.units[place as usize]));
             Model::new(self, &learning, &stopping, &test)
         };
         // A single unit cannot be split, and so nothing can be learnt from it but the constant.
-        let models = if units.len() < 2 { vec![Model::new(self, &training, &[], &test)] } else { (0..n_models).map(model).collect() };
+        let models = if units.len() < 2 {
+            vec![Model::new(self, &training, &[], &test)]
+        } else {
+            (0..n_models).map(model).collect()
+        };
         Fit::new(self, models)
     }
 

@@ -1,7 +1,7 @@
 //! One boosted model: its columns, and the scores that its trees so far give its rows.
 
-use super::labels::Labels;
 use super::Booster;
+use super::labels::Labels;
 use crate::learner::tree::{Column, Derivatives, Gradients, Growth, LeafSums, RowSet, Tree};
 use crate::stats::random::derive;
 use crate::target::loss::{Loss, repeat_for_rows};
@@ -84,7 +84,8 @@ impl Model {
 
     /// The same rows, with no columns and no trees.
     pub fn restarted(&self) -> Self {
-        let mut model = Self { rows: Arc::clone(&self.rows), inputs: Vec::new(), scores: self.scores.clone(), importance: None };
+        let mut model =
+            Self { rows: Arc::clone(&self.rows), inputs: Vec::new(), scores: self.scores.clone(), importance: None };
         model.shrink(0.0);
         model
     }
@@ -134,14 +135,17 @@ impl Model {
         let derivatives = std::cell::LazyCell::new(|| self.training_derivatives());
         let encode = |labels: &Labels| -> Vec<Column> {
             let outputs = 0..booster.loss.outputs().min(ENCODED_OUTPUTS);
-            outputs.filter_map(|output| labels.encode(&self.rows.places, &derivatives, output, &booster.units)).collect()
+            outputs
+                .filter_map(|output| labels.encode(&self.rows.places, &derivatives, output, &booster.units))
+                .collect()
         };
         let mut inputs = Vec::new();
         for &feature in features {
             let mut columns = Vec::new();
             for part in &booster.features[feature].parts {
                 // One effect says all that text can say of one output.
-                let is_replaced = booster.loss.outputs() == 1 && part.labels.as_ref().is_some_and(|labels| !labels.are_numbers);
+                let is_replaced =
+                    booster.loss.outputs() == 1 && part.labels.as_ref().is_some_and(|labels| !labels.are_numbers);
                 columns.extend(part.labels.iter().flat_map(encode));
                 if !is_replaced {
                     columns.push(part.column.take(&self.rows.places));
@@ -175,10 +179,17 @@ impl Model {
         let gradients = Gradients::new(&derivatives, round.seed);
         let tree = Tree::grow(&columns, rows.places.len(), &gradients, &rows.training_set, growth);
         let sums = LeafSums::of_training_rows(&tree, &derivatives);
-        let value = |[gradient, hessian]: [f32; 2]| round.rate * (-gradient / (hessian + RIDGE)).clamp(-LONGEST_STEP, LONGEST_STEP);
+        let value = |[gradient, hessian]: [f32; 2]| {
+            round.rate * (-gradient / (hessian + RIDGE)).clamp(-LONGEST_STEP, LONGEST_STEP)
+        };
         if let Some(mut importance) = self.importance.take() {
-            let held_out = LeafSums::of_rows(&tree, &self.validation_derivatives(), (0..n_validation).map(|row| (n_training + row, row)));
-            sums.clone().credit_splits(held_out, &tree, value, |column, worth| importance[inputs[column].feature] += worth);
+            let held_out = LeafSums::of_rows(
+                &tree,
+                &self.validation_derivatives(),
+                (0..n_validation).map(|row| (n_training + row, row)),
+            );
+            sums.clone()
+                .credit_splits(held_out, &tree, value, |column, worth| importance[inputs[column].feature] += worth);
             self.importance = Some(importance);
         }
         let (training, others) = tree.leaves[..rows.places.len()].split_at(n_training);

@@ -3,8 +3,8 @@
 //! Each guess is a chi-square of the gradients by the feature's levels, less what noise would give. It uses all the
 //! rows at once and grows no tree, so it changes little when a few rows do.
 
-use super::feature::Part;
 use super::Booster;
+use super::feature::Part;
 use crate::kernel::{Sums, TREE_LEVELS};
 use crate::learner::tree::{Column, Derivatives, Gradients, Histograms, Levels, Packed, luckiest_of};
 use rayon::prelude::*;
@@ -203,7 +203,8 @@ fn crossed<const N: usize>(packed: &Packed<N>, parts: &[&Part], groups: &[Vec<u3
         Crossing::Whole => packed.loss_saved((within.gain - within.freedom * packed.chance_gain).max(0.0)),
         Crossing::BeyondMainEffect => {
             let across = Spread::among(&across, packed);
-            Spread { gain: within.gain - across.gain, freedom: (within.freedom - across.freedom).max(1.0) }.loss_saved(packed)
+            Spread { gain: within.gain - across.gain, freedom: (within.freedom - across.freedom).max(1.0) }
+                .loss_saved(packed)
         }
     };
     within.into_iter().zip(across).map(estimate).collect()

@@ -1,8 +1,8 @@
 //! A column as the trees see it: at most 64 levels, one byte for each row.
 
 use crate::kernel::{TREE_LEVELS, simd};
-use crate::prepare::bins::{Codes, few_values};
 use crate::prepare::Variable;
+use crate::prepare::bins::{Codes, few_values};
 use crate::stats::gather;
 use crate::stats::quantile::balanced_cuts;
 use std::ops::Range;

@@ -61,12 +61,14 @@ impl<const N: usize> Packed<N> {
         // A lane's norm bounds each value, which must round within 22 bits, and times √n any sum, which has 31.
         let largest_norm = f64::from(1 << 21).min(f64::from(1 << 30) / n_rows.sqrt());
         let scale = |squares: f64| largest_norm / squares.sqrt().max(1e-12);
-        let (hessian_scale, gradient_scale) = (scale(squares[0]), scale(squares[1..].iter().copied().fold(0.0, f64::max)));
+        let (hessian_scale, gradient_scale) =
+            (scale(squares[0]), scale(squares[1..].iter().copied().fold(0.0, f64::max)));
         let mut scales = vec![gradient_scale as f32; lanes.len()];
         scales[0] = hessian_scale as f32;
         let of_rows: Vec<Sums<N>> = simd().pack(lanes, &scales);
         let hessian = of_rows.iter().copied().sum::<Sums<N>>().hessian();
-        let chance_gain = ratio_or_zero(squares[1..].iter().sum::<f64>() * gradient_scale.powi(2), hessian.into()) as f32;
+        let chance_gain =
+            ratio_or_zero(squares[1..].iter().sum::<f64>() * gradient_scale.powi(2), hessian.into()) as f32;
         let mean_hessian = (hessian / n_rows as f32).max(1.0);
         Self { of_rows, dimensions, chance_gain, mean_hessian, gradient_scale: scales[1], hessian_scale: scales[0] }
     }
@@ -97,7 +99,8 @@ impl Gradients {
         }
         let (n_rows, dimensions) = (derivatives.n_rows, outputs.min(Sums::<4>::GRADIENTS));
         let mut lanes = vec![vec![0.0; n_rows]; 1 + Sums::<4>::GRADIENTS];
-        let mut shuffled: Vec<(u64, usize)> = (0..outputs).map(|output| (derive(seed, output as u64), output)).collect();
+        let mut shuffled: Vec<(u64, usize)> =
+            (0..outputs).map(|output| (derive(seed, output as u64), output)).collect();
         shuffled.sort_unstable();
         for (at, (draw, output)) in shuffled.into_iter().enumerate() {
             // The outputs share one hessian, so each is first scaled to a mean hessian of 1, or less if it is tiny.

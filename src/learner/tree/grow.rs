@@ -130,7 +130,13 @@ struct Grower<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Grower<'a, N> {
-    fn new(columns: &'a [&'a Column], n_rows: usize, packed: &'a Packed<N>, training: &'a RowSet, growth: Growth) -> Self {
+    fn new(
+        columns: &'a [&'a Column],
+        n_rows: usize,
+        packed: &'a Packed<N>,
+        training: &'a RowSet,
+        growth: Growth,
+    ) -> Self {
         Self {
             columns,
             packed,
@@ -230,7 +236,8 @@ impl<'a, const N: usize> Grower<'a, N> {
         }
         let mut room = std::mem::take(&mut self.rows);
         let rows = simd().rows_in_leaf(&self.leaf_of_rows, leaf as u8, &self.training.0, &mut room);
-        let is_pure = rows.iter().all(|&row| self.packed.of_rows[row as usize] == self.packed.of_rows[rows[0] as usize]);
+        let is_pure =
+            rows.iter().all(|&row| self.packed.of_rows[row as usize] == self.packed.of_rows[rows[0] as usize]);
         let seed = derive(seed, (self.splits.len() << 8 | leaf) as u64);
         for first in (0..self.deck.len()).step_by(count).take(if is_pure { 0 } else { MOST_DRAWS }) {
             let drawn = first..self.deck.len().min(first + count);
@@ -285,7 +292,9 @@ impl<'a, const N: usize> Grower<'a, N> {
     fn cut_labels(&self, cells: &[Sums<N>], total: Sums<N>) -> (f32, u64) {
         /// The best split of `m` labels of noise gains about `2 m / π` chi-squares, which says nothing of new rows.
         const LUCK_PER_LABEL: f32 = std::f32::consts::FRAC_2_PI;
-        let excess = |cell: &Sums<N>, index: usize| cell.gradient(index) - cell.hessian() * (total.gradient(index) / total.hessian());
+        let excess = |cell: &Sums<N>, index: usize| {
+            cell.gradient(index) - cell.hessian() * (total.gradient(index) / total.hessian())
+        };
         let mean = |cell: &Sums<N>, index: usize| excess(cell, index) / (cell.hessian() + self.penalty.least);
         let spread = |index: usize| cells.iter().map(|cell| excess(cell, index) * mean(cell, index)).sum::<f32>();
         let mut index = 0;
@@ -295,12 +304,17 @@ impl<'a, const N: usize> Grower<'a, N> {
         // The first label fixes the direction, so that swapping two classes changes nothing.
         let mut present = cells.iter().enumerate().filter(|(_, cell)| cell.hessian() > 0.0).peekable();
         let direction = present.peek().map_or(1.0, |(_, cell)| mean(cell, index).signum());
-        let mut order: Vec<(f32, usize)> = present.map(|(level, cell)| (direction * mean(cell, index) + 0.0, level)).collect();
+        let mut order: Vec<(f32, usize)> =
+            present.map(|(level, cell)| (direction * mean(cell, index) + 0.0, level)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let sorted: Vec<Sums<N>> = order.iter().map(|&(_, level)| cells[level]).collect();
         let (gain, last) = simd().best_cut(&sorted, Sums::ZERO, total, self.penalty);
-        let luck = LUCK_PER_LABEL * order.len().saturating_sub(2) as f32 * self.packed.chance_gain / self.packed.dimensions as f32;
-        (if self.growth.discounts_labels { gain - luck } else { gain }, order.iter().take(last + 1).fold(0, |levels, &(_, level)| levels | 1 << level))
+        let luck = LUCK_PER_LABEL * order.len().saturating_sub(2) as f32 * self.packed.chance_gain
+            / self.packed.dimensions as f32;
+        (
+            if self.growth.discounts_labels { gain - luck } else { gain },
+            order.iter().take(last + 1).fold(0, |levels, &(_, level)| levels | 1 << level),
+        )
     }
 }
 

@@ -23,7 +23,9 @@ impl LeafSums {
                 let sums = &mut by_turn[tree.leaves[in_tree] as usize][row % 4];
                 *sums = merged(*sums, [gradients[row], hessians[row]]);
             }
-            sums.extend(by_turn[..n_leaves].iter_mut().map(|turns| std::mem::take(turns).into_iter().fold([0.0; 2], merged)));
+            sums.extend(
+                by_turn[..n_leaves].iter_mut().map(|turns| std::mem::take(turns).into_iter().fold([0.0; 2], merged)),
+            );
         }
         Self { sums, n_leaves }
     }
