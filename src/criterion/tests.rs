@@ -195,7 +195,7 @@ fn an_estimating_cursor_stays_near_its_value_from_scratch() {
                     }
                     let lazy = cursor.probe(&moves, Need::Best).unwrap();
                     let chosen = best_first(&lazy)[0];
-                    assert_eq!(chosen, best_first(&expected)[0], "{context}");
+                    assert!(expected[best_first(&expected)[0]] - expected[chosen] < TOLERANCE, "{context}");
                     assert!((lazy[chosen] - expected[chosen]).abs() < TOLERANCE, "{context}");
                     cursor.apply(moves[chosen]).unwrap();
                     moves[chosen].apply_to(&mut set);

@@ -17,8 +17,8 @@ use rayon::prelude::*;
 const BINS: usize = 24;
 /// The share of the rows that a bootstrap sample holds, 1 - 1/e.
 const IN_BAG: f64 = 0.632;
-/// The smallest leaf holds one row for each this many in the bag, which spreads a tree's 256 leaves over them all.
-const ROWS_PER_LEAF_ROW: usize = 800;
+/// A leaf with under one in this many of the bag's rows is not split. A tree's 256 leaves then cover them all.
+const SMALLEST_SPLIT: usize = 200;
 
 /// The rows to grow forests on, in seeded order.
 pub struct TrainingSet {
@@ -154,7 +154,9 @@ impl TrainingSet {
         let (bag_rows, out_rows): (Vec<u32>, Vec<u32>) = (bag.rows(), out_of_bag.rows());
         let growth = Growth {
             most_leaves: 256,
-            least_rows: (bag_rows.len() / ROWS_PER_LEAF_ROW).clamp(if is_numeric { 2 } else { 1 }, 10) as f32,
+            // Balanced weights make a common class's rows light, so one row may be much less than the average.
+            least_rows: 0.0,
+            least_rows_to_split: (bag_rows.len() / SMALLEST_SPLIT).clamp(if is_numeric { 5 } else { 2 }, 40) as f32,
             ridge_rows: 0.0,
             least_gain: 0.0,
             discounts_labels: false,

@@ -53,7 +53,7 @@ const CONTINUED: Schedule = Schedule {
     rate: 0.3,
     most_leaves: 24,
     least_gain: 6.0,
-    most_rounds: 30,
+    most_rounds: 60,
     patience: 3,
     tolerance: 1e-3,
     column_share: 0.0,

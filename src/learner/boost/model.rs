@@ -170,6 +170,7 @@ impl Model {
         let growth = Growth {
             most_leaves: (n_training / ROWS_PER_LEAF).max(4).min(round.most_leaves),
             least_rows: least_rows as f32,
+            least_rows_to_split: (2 * least_rows) as f32,
             ridge_rows: (least_rows / 2).max(1) as f32,
             least_gain: round.least_gain,
             discounts_labels: true,

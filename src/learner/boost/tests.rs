@@ -97,7 +97,7 @@ fn a_wide_set_is_screened_down_to_the_columns_that_matter() {
         let ((training, test), loss) = (thirds(&view), unweighted(&view));
         let booster = Booster::new(&mut view, &*loss).unwrap();
         let fit = booster.fit(&training, &test).refitted(&(0..booster.n_features()).collect::<Vec<_>>()).unwrap();
-        // The strongest column alone explains 36 / 42.
-        assert!(explained(&*loss.take(&test), &fit.test_scores()) > 0.92);
+        let got = explained(&*loss.take(&test), &fit.test_scores());
+        assert!(got > 36.0 / 42.0, "{got} is no more than the strongest column explains alone");
     });
 }

@@ -28,7 +28,9 @@ impl RowSet {
 pub struct Growth {
     /// At most 256, since a leaf's number is a byte.
     pub most_leaves: usize,
+    /// In a leaf, and in one that is split further.
     pub least_rows: f32,
+    pub least_rows_to_split: f32,
     /// How many rows with no gradient are added to each side of a split.
     pub ridge_rows: f32,
     pub least_gain: f32,
@@ -120,6 +122,8 @@ struct Grower<'a, const N: usize> {
     training: &'a RowSet,
     growth: Growth,
     penalty: Penalty,
+    /// As a hessian.
+    least_to_split: f32,
     leaves: Vec<Leaf<N>>,
     leaf_of_rows: Vec<u8>,
     splits: Vec<Split>,
@@ -143,6 +147,7 @@ impl<'a, const N: usize> Grower<'a, N> {
             training,
             growth,
             penalty: Penalty { ridge: 0.0, least: 1.0 },
+            least_to_split: 0.0,
             leaves: Vec::with_capacity(growth.most_leaves),
             leaf_of_rows: vec![0; n_rows.next_multiple_of(64)],
             splits: Vec::with_capacity(growth.most_leaves),
@@ -172,6 +177,7 @@ impl<'a, const N: usize> Grower<'a, N> {
         // Half a row less, so that rounding cannot bar a side of exactly the least size.
         let least = ((self.growth.least_rows - 0.5) * per_row).max(1.0);
         self.penalty = Penalty { ridge: (self.growth.ridge_rows * per_row).max(1.0), least };
+        self.least_to_split = (self.growth.least_rows_to_split - 0.5) * per_row;
         self.leaves.push(Leaf { total, best: None, histograms: None });
         if self.growth.draw.is_some() {
             return self.search_drawn_columns(0);
@@ -231,7 +237,7 @@ impl<'a, const N: usize> Grower<'a, N> {
         /// A leaf draws again while its columns allow no split, this many times in all.
         const MOST_DRAWS: usize = 4;
         let (total, Some((count, seed))) = (self.leaves[leaf].total, self.growth.draw) else { return };
-        if total.hessian() < 2.0 * self.penalty.least {
+        if total.hessian() < self.least_to_split {
             return;
         }
         let mut room = std::mem::take(&mut self.rows);
@@ -255,7 +261,7 @@ impl<'a, const N: usize> Grower<'a, N> {
     }
 
     fn best_cut(&self, columns: &[&Column], histograms: &Histograms<N>, total: Sums<N>) -> Option<Cut<N>> {
-        if total.hessian() < 2.0 * self.penalty.least {
+        if total.hessian() < self.least_to_split {
             return None;
         }
         let (mut best_gain, mut best) = (self.packed.gain_as_rare_as(self.growth.least_gain), None);
