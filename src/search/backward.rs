@@ -69,9 +69,9 @@ fn eliminate_by_weight(problem: &Problem, trace: &mut Trace, next_count: impl Fn
     trace.start.clone_from(&set);
     trace.start_score = Some(score(&set)?);
     while set.len() > space.floor() && space.rule.threshold_size(trace, space).is_none() {
+        trace.worths = set.iter().copied().zip(criterion.weights(&set)?).collect();
         // From the right, so that of equal columns the leftmost stays.
-        let (ids, negated): (Vec<Id>, Vec<f64>) =
-            set.iter().zip(criterion.weights(&set)?).rev().map(|(&id, weight)| (id, -weight)).unzip();
+        let (ids, negated): (Vec<Id>, Vec<f64>) = trace.worths.iter().rev().map(|&(id, weight)| (id, -weight)).unzip();
         let lightest_first = best_first(&negated).into_iter().map(|at| ids[at]);
         let leaving = space.take_out(&mut set, lightest_first, next_count(ids.len()));
         let detail = Detail::of(score(&set)?);

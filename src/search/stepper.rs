@@ -82,6 +82,15 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn values(&mut self, moves: &[Move], need: Need) -> Result<Vec<f64>> {
+        let values = self.probe(moves, need)?;
+        if moves.first().is_some_and(|step| !step.is_add()) {
+            // Removals come from the right, and of equal members the leftmost should stay.
+            self.trace.worths = moves.iter().zip(&values).rev().map(|(step, value)| (step.id(), -value)).collect();
+        }
+        Ok(values)
+    }
+
+    fn probe(&mut self, moves: &[Move], need: Need) -> Result<Vec<f64>> {
         self.problem.control.check()?;
         let Some(known) = &mut self.cache else { return self.cursor.probe(moves, need) };
         let here = subset_key(&self.set);

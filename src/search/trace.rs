@@ -1,8 +1,9 @@
 //! The steps of a search, from which the best subset of each size can be read back.
 
+use super::Rule;
 use super::problem::Space;
 use crate::criterion::{Detail, Id, Move};
-use crate::stats::beats;
+use crate::stats::{beats, best_first};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -42,6 +43,8 @@ pub struct Trace {
     pub start: Vec<Id>,
     pub start_score: Option<f64>,
     pub steps: Vec<Step>,
+    /// What the members were worth when their removal was last weighed. Only the order means anything.
+    pub worths: Vec<(Id, f64)>,
     /// Limits that the search chose for itself, by option name.
     pub automatic: Vec<(&'static str, serde_json::Value)>,
 }
@@ -84,6 +87,28 @@ impl Trace {
             moves.rev().filter(|step| seen.insert(step.id()) && step.is_add()).map(Move::id).collect();
         set.reverse();
         set
+    }
+
+    /// The answer of an elimination that was cut short before it came within the limits: the remaining features that
+    /// were last worth most, as many as fit. One that was never weighed has no claim to a place.
+    pub fn remaining_within(&self, space: &Space) -> Vec<Id> {
+        let mut remaining = self.subset_after(self.steps.len());
+        let most = if space.rule == Rule::Size { space.size } else { space.ceiling };
+        if remaining.len() <= most && space.affords(space.cost(&remaining)) {
+            return remaining;
+        }
+        let mut is_free = vec![false; space.n_features];
+        remaining.iter().for_each(|&id| is_free[id] = !space.keep.contains(&id));
+        let (mut chosen, mut cost) = (space.keep.clone(), space.cost(&space.keep));
+        for at in best_first(&self.worths.iter().map(|&(_, worth)| worth).collect::<Vec<_>>()) {
+            let id = self.worths[at].0;
+            if chosen.len() < most && is_free[id] && space.affords(cost + space.cost_of(id)) {
+                chosen.push(id);
+                cost += space.cost_of(id);
+            }
+        }
+        remaining.retain(|id| chosen.contains(id));
+        remaining
     }
 
     /// For each size that the limits allow, after how many steps its best subset stood.

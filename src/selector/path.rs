@@ -68,8 +68,10 @@ impl Path {
     /// What its own rule chooses, without held-out rows.
     pub fn answer(&self, was_cut_short: bool) -> Vec<Feature> {
         let trace = &self.findings.trace;
-        if self.ends_at_answer || (was_cut_short && trace.shrinks() && self.sizes().is_empty()) {
+        if self.ends_at_answer {
             self.after(trace.steps.len())
+        } else if was_cut_short && trace.shrinks() && self.sizes().is_empty() {
+            trace.remaining_within(&self.space).into_iter().map(|id| self.features[id]).collect()
         } else {
             self.subset(self.space.rule.size(trace, &self.space))
         }

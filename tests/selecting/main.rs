@@ -12,6 +12,7 @@ mod support;
 mod boost;
 mod constraints;
 mod contract;
+mod cut_short;
 mod exec;
 mod folds;
 mod golden;
