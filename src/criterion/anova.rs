@@ -8,11 +8,11 @@ pub const SPEC: Spec = Spec {
     unit: "F",
     has_p_values: true,
     doc: Doc {
-        formula: "The F statistic of the column across classes, or of a straight line to a numeric target. Ordered by p-value.",
+        formula: "The F statistic of the column across classes, or of a straight line to a numeric target. Ordered by the F test's p-value, before any allowance for tails, groups or time.",
         source: "Fisher (1925)",
         text: "F of the target across labels; against classes, chi-square over its degrees of freedom",
         cost: "`n p`",
-        misleads: "It compares means only, and its p-values assume no heavy tails. Use `ks` or `auc`.",
+        misleads: "It compares means only, and one outlier can make F large, though the p-value allows for that. Use `ks` or `auc`.",
     },
     build: |view, _| by_association(view, |found| (found.f(), None)),
     ..Spec::BASE

@@ -1,12 +1,13 @@
 //! Pearson's chi-square test on the contingency table of a binned column and the target.
 
 use super::engine::column::{Columnwise, Scored};
+use super::engine::p_value::PValues;
 use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
 use crate::prepare::bins::Binner;
 use crate::settings::Settings;
 use crate::stats::association::Association;
-use crate::stats::entropy::{Chance, Estimator, GTest, margins, n_ln_n_table};
+use crate::stats::entropy::{Chance, Estimator, GTest, n_ln_n_table};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -19,7 +20,7 @@ pub const SPEC: Spec = Spec {
         source: "Pearson (1900)",
         text: "counted",
         cost: "`n p`",
-        misleads: "The statistic is erratic where a rare class leaves cells that expect under 5 rows; the p-value is then at least the G-test's. Use `mi`. scikit-learn's `chi2` sums values instead, and differs.",
+        misleads: "The statistic is erratic where a rare class or a mostly constant column leaves thin cells; the G-test then checks the p-value. Use `mi`. scikit-learn's `chi2` sums values instead, and differs.",
     },
     build,
     ..Spec::COUNTING
@@ -27,24 +28,18 @@ pub const SPEC: Spec = Spec {
 
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, settings);
-    let (sizes, n_rows) = (binner.strata_sizes(), view.n_rows() as f64);
-    let rarest = sizes.iter().copied().filter(|&size| size > 0).min().map_or(0.0, f64::from);
-    let has_rare_class = 2.0 * rarest * (sizes.len() as f64) < n_rows && settings.estimator() == Estimator::Corrected;
-    let chance = Chance::new(&sizes, &n_ln_n_table(view.n_rows()));
+    let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
+    let p_values = PValues::new(view, &view.target);
     let scores = view.reduce(|parts| {
         let codes = binner.codes(&parts);
         let table = codes.table(&binner.strata);
-        let test = Association::of_table(&table, codes.levels);
-        let mut ln_p = test.ln_p();
-        // One row of a rare class in a thin cell is enough to make chi-square huge, and G hardly moves.
-        if has_rare_class
-            && margins(&table, codes.levels).1.iter().any(|&level| f64::from(level) * rarest < 5.0 * n_rows)
-        {
-            let mut likelihood = GTest::default();
-            likelihood.add(&table, codes.levels, &chance);
-            ln_p = ln_p.max(likelihood.ln_p());
-        }
-        Some(Scored { key: -ln_p, detail: Detail { ln_p: Some(ln_p), df: Some(test.df), ..Detail::of(test.chi2?) } })
+        let pearson = Association::of_table(&table, codes.levels).test();
+        let test = match settings.estimator() {
+            Estimator::Corrected => GTest::check(pearson, &table, codes.levels, &chance),
+            Estimator::Plugin => pearson,
+        };
+        let ln_p = Some(p_values.of_counts(test, &binner.strata, || codes));
+        Some(Scored { key: -test.ln_p, detail: Detail { ln_p, df: Some(pearson.df), ..Detail::of(pearson.chi2) } })
     })?;
     Ok(Box::new(Columnwise(scores)))
 }

@@ -1,6 +1,7 @@
 //! Mutual information with the target, less what chance alone gives.
 
 use super::engine::column::{Columnwise, Scored};
+use super::engine::p_value::PValues;
 use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
 use crate::prepare::bins::Binner;
@@ -13,7 +14,7 @@ pub const SPEC: Spec = Spec {
     has_p_values: true,
     bytes_per_cell: 0.0,
     doc: Doc {
-        formula: "`I(x; y)`, less its mean over all shuffles of the target. The p-value is the G-test's, with G scaled back where thin cells inflate it.",
+        formula: "`I(x; y)`, less its mean over all shuffles of the target. The p-value is the G-test's, corrected for thin cells.",
         source: "Shannon (1948); the correction is that of Vinh, Epps and Bailey (2010)",
         text: "counted",
         cost: "`n p`",
@@ -27,13 +28,14 @@ pub const SPEC: Spec = Spec {
 pub fn build(view: &mut View, settings: &Settings, scoring: Estimator) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, &Settings { estimator: Some(scoring), ..settings.clone() });
     let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
-    let per_bit = bits_per_nat(view.n_rows());
+    let (per_bit, p_values) = (bits_per_nat(view.n_rows()), PValues::new(view, &view.target));
     let scores = view.reduce(|parts| {
         let (codes, mut test) = (binner.codes(&parts), GTest::default());
         test.add(&codes.table(&binner.strata), codes.levels, &chance);
         let raw = bits(test.information * per_bit);
         let score = if scoring == Estimator::Corrected { raw - test.expected * per_bit } else { raw };
-        let ln_p = if settings.estimator() == Estimator::Corrected { test.ln_p() } else { test.plain_ln_p() };
+        let test = if settings.estimator() == Estimator::Corrected { test.corrected() } else { test.plain() };
+        let ln_p = p_values.of_counts(test, &binner.strata, || codes);
         Some(Scored::plain(Detail { raw: Some(raw), ln_p: Some(ln_p), ..Detail::of(score) }))
     })?;
     Ok(Box::new(Columnwise(scores)))

@@ -8,7 +8,7 @@ pub const SPEC: Spec = Spec {
     unit: "correlation",
     has_p_values: true,
     doc: Doc {
-        formula: "`|r|`, with the sign in `raw`; against more than two classes, the correlation ratio η. Ordered by p-value.",
+        formula: "`|r|`, with the sign in `raw`; against more than two classes, the correlation ratio η. The same order and p-values as `anova`.",
         source: "Pearson (1895)",
         text: "η, or Cramér's V against classes",
         cost: "`n p`",

@@ -1,7 +1,8 @@
 //! Spearman's correlation: Pearson's, on ranks.
 
-use super::engine::column::{self, Associator};
-use super::{Criterion, Doc, Spec};
+use super::engine::column::{self, Associator, Scored};
+use super::engine::p_value::PValues;
+use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
 use crate::settings::Settings;
 use crate::stats::association::{Association, unit_length};
@@ -25,7 +26,7 @@ pub const SPEC: Spec = Spec {
 
 fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
     let target = view.target.ranked();
-    let associator = Associator::new(&target);
+    let (associator, p_values) = (Associator::new(&target), PValues::new(view, &target));
     column::build(view, |mut variable| {
         if !variable.is_nominal() {
             variable.values = ranks(&variable.values);
@@ -37,8 +38,12 @@ fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
                 variable.values.iter().zip(target.values.iter()).filter(|(x, _)| !x.is_nan()).unzip();
             Association::of_numbers(x, &unit_length(ranks(&y)))
         } else {
-            associator.measure(variable)
+            associator.measure(&variable)
         };
-        Some(associator.scored(&found, found.correlation.abs(), Some(found.correlation)))
+        let (raw, ln_p) = (Some(found.correlation), Some(p_values.of_association(&variable, &found)));
+        Some(Scored {
+            key: associator.key(&found),
+            detail: Detail { raw, ln_p, ..Detail::of(found.correlation.abs()) },
+        })
     })
 }

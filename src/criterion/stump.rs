@@ -43,7 +43,7 @@ fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
     };
     column::build(view, |variable| {
         if variable.is_nominal() {
-            return Some(adjustment.labels(variable, false, |values, class| fit(&Line::new(values), class)));
+            return Some(adjustment.labels(&variable, None, |values, class| fit(&Line::new(values), class)));
         }
         let line = Line::new(&variable.values);
         Some(adjustment.numbers(Detail::of(mean(classes.iter().map(|class| fit(&line, class)))), line.rows.len()))

@@ -10,7 +10,7 @@ use crate::option::Scope;
 use crate::prepare::View;
 use crate::search::{About, Change, Limits, Note};
 use crate::settings::Settings;
-use crate::stats::best_first;
+use crate::stats::{beats, best_first};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -40,26 +40,69 @@ pub(super) fn grow_and_shrink(
     // A column that has left stays out, so that the search cannot circle.
     let mut outside: Vec<Id> = candidates.iter().copied().filter(|id| !set.contains(id)).collect();
     loop {
-        let outcomes = tester.test(&outside, set)?;
-        let surprises: Vec<f64> = outcomes.iter().map(|outcome| -outcome.ln_p).collect();
-        let Some(&best) = best_first(&surprises).first().filter(|&&best| outcomes[best].ln_p < ln_level) else {
-            return Ok(outcomes.iter().filter(|outcome| !outcome.has_power).count());
+        let nominal = tester.nominal(&outside, set)?;
+        let entrant = best_entrant(tester, &outside, &nominal, set, ln_level)?;
+        if let Some((id, outcome)) = entrant {
+            record(Move::Add(id), outcome);
+            set.push(id);
+            outside.retain(|&other| other != id);
+        }
+        // Nominal tests thin the set out as it grows. Once nothing enters, each member must pass the checked one.
+        let test = |id: Id, rest: &[Id]| match entrant {
+            Some(_) => Ok(tester.nominal(&[id], rest)?[0]),
+            None => tester.test(id, rest),
         };
-        record(Move::Add(outside[best]), outcomes[best]);
-        set.push(outside.remove(best));
-        loop {
-            let given_rest = |&id: &Id| anyhow::Ok((id, tester.test(&[id], &Move::Remove(id).applied(set))?[0]));
-            let members = set[n_kept..set.len() - 1].iter().map(given_rest).collect::<Result<Vec<_>>>()?;
-            // Where the rows are too few to show a dependence, failing to show it is no reason to leave.
-            let weakest = members
-                .into_iter()
-                .filter(|(_, outcome)| outcome.has_power)
-                .max_by(|a, b| a.1.ln_p.total_cmp(&b.1.ln_p));
-            let Some((id, outcome)) = weakest.filter(|(_, outcome)| outcome.ln_p >= ln_level) else { break };
-            record(Move::Remove(id), outcome);
+        let (size, n_new) = (set.len(), usize::from(entrant.is_some()));
+        while let Some(id) = weakest(&set[n_kept..set.len() - n_new], set, ln_level, test)? {
             Move::Remove(id).apply_to(set);
+            record(Move::Remove(id), tester.test(id, set)?);
+        }
+        if entrant.is_none() && set.len() == size {
+            return Ok(nominal.iter().filter(|outcome| !outcome.has_power).count());
         }
     }
+}
+
+/// The one of `outside` whose checked test given `set` is furthest below `ln_level`.
+fn best_entrant(
+    tester: &Tester,
+    outside: &[Id],
+    nominal: &[Outcome],
+    set: &[Id],
+    ln_level: f64,
+) -> Result<Option<(Id, Outcome)>> {
+    let (mut best, mut ln_p_to_beat) = (None, ln_level);
+    for at in best_first(&nominal.iter().map(|outcome| -outcome.ln_p).collect::<Vec<_>>()) {
+        // Checking only raises a p-value, so none of the rest can win.
+        if !beats(-nominal[at].ln_p, -ln_p_to_beat) {
+            break;
+        }
+        let outcome = tester.test(outside[at], set)?;
+        if beats(-outcome.ln_p, -ln_p_to_beat) {
+            best = Some((outside[at], outcome));
+            ln_p_to_beat = outcome.ln_p;
+        }
+    }
+    Ok(best)
+}
+
+/// The one of `members` whose `test` given the rest of `set` is furthest above `ln_level`.
+fn weakest(
+    members: &[Id],
+    set: &[Id],
+    ln_level: f64,
+    test: impl Fn(Id, &[Id]) -> Result<Outcome>,
+) -> Result<Option<Id>> {
+    let (mut weakest, mut largest_ln_p) = (None, ln_level);
+    for &id in members {
+        let outcome = test(id, &Move::Remove(id).applied(set))?;
+        // Where the rows are too few to show a dependence, failing to show it is no reason to leave.
+        if outcome.has_power && outcome.ln_p >= largest_ln_p {
+            weakest = Some(id);
+            largest_ln_p = outcome.ln_p;
+        }
+    }
+    Ok(weakest)
 }
 
 fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Findings) -> Result<()> {
@@ -71,7 +114,7 @@ fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Fin
         findings.trace.push(
             &space,
             Change::Move(Move::Add(id)),
-            detail(tester.test(&[id], &space.keep[..at])?[0]),
+            detail(tester.test(id, &space.keep[..at])?),
             Some(Note::KEEP),
         );
     }

@@ -1,5 +1,6 @@
 //! Selectors that read the data themselves, one file each.
 
+mod residuals;
 mod spec;
 mod tester;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use super::{Findings, Spec, space_of};
 use crate::criterion::engine::column::Associator;
 use crate::criterion::engine::information::Information;
+use crate::criterion::engine::p_value::PValues;
 use crate::criterion::engine::pairwise::Source;
 use crate::criterion::{Detail, Id, Move};
 use crate::kernel::simd;
@@ -36,6 +37,8 @@ pub const SPEC: Spec = Spec {
 };
 
 const TILE: usize = 256;
+/// A nearly constant column stays if its p-value against the target is under this. Keeping one of noise costs little.
+const RELATED: f64 = 0.001;
 
 struct Candidate {
     /// Why it is too flat to keep, and by what figure.
@@ -45,36 +48,64 @@ struct Candidate {
     unit: Option<Vec<f32>>,
 }
 
-/// The share of the rows that hold the commonest value, if that can be over `limit`.
-fn commonest_share(values: &[f64], limit: f64) -> Option<f64> {
+/// The value that fills more than `limit` of the rows, with its share. NaN stands for the missing cells.
+fn dominant_value(values: &[f64], limit: f64) -> Option<(f64, f64)> {
     let n_rows = values.len() as f64;
     // A value that fills most rows must often follow itself.
     let repeats = values.windows(2).filter(|pair| pair[0].to_bits() == pair[1].to_bits()).count();
-    ((repeats + 1) as f64 >= (2.0 * limit - 1.0) * n_rows).then(|| {
-        let order = rising(values);
-        ties(values, &order).map(<[u32]>::len).fold(values.len() - order.len(), usize::max) as f64 / n_rows
-    })
+    if ((repeats + 1) as f64) < (2.0 * limit - 1.0) * n_rows {
+        return None;
+    }
+    let order = rising(values);
+    let counts = ties(values, &order).map(|rows| (values[rows[0] as usize], rows.len()));
+    let (value, count) = counts.chain([(f64::NAN, values.len() - order.len())]).max_by_key(|&(_, count)| count)?;
+    let share = count as f64 / n_rows;
+    (share > limit).then_some((value, share))
+}
+
+/// Measures columns against the target, where there is one.
+struct Relevance {
+    associator: Associator,
+    p_values: PValues,
+}
+
+impl Relevance {
+    fn of(&self, variable: &Variable) -> f64 {
+        self.associator.key(&self.associator.measure(variable))
+    }
+
+    /// Whether the few rows without the `dominant` value tell something, by their values or by which rows they are.
+    /// The predictor of a rare class is nearly constant by nature.
+    fn is_in_rare_values(&self, variable: &Variable, dominant: f64) -> bool {
+        let is_rare = |value: &f64| *value != dominant && !(value.is_nan() && dominant.is_nan());
+        let flag =
+            Variable { values: variable.values.iter().map(|value| f64::from(is_rare(value))).collect(), levels: 0 };
+        let ln_p = |column: &Variable| self.p_values.of_association(column, &self.associator.measure(column));
+        ln_p(variable).min(ln_p(&flag)) < RELATED.ln()
+    }
 }
 
 fn run(view: &mut View, limits: &Limits, settings: &Settings, findings: &mut Findings) -> Result<()> {
     let data = view.data;
     let (identical, least_variance) = (settings.identical.unwrap_or(0.99), settings.variance);
-    let associator = data.target_column.map(|_| Associator::new(&view.target));
+    let relevance = data
+        .target_column
+        .map(|_| Relevance { associator: Associator::new(&view.target), p_values: PValues::new(view, &view.target) });
     let examine = |mut parts: Vec<Variable>| {
         let variable = parts.swap_remove(0);
         let variance = least_variance
             .filter(|_| variable.levels == 0)
             .map(|least| (least, finite(Scaler::fit(&variable.values).deviation().powi(2))));
-        let near_constant = commonest_share(&variable.values, identical)
-            .filter(|&share| share > identical)
-            .map(|share| ("near-constant", share));
+        let is_related =
+            |value| relevance.as_ref().is_some_and(|relevance| relevance.is_in_rare_values(&variable, value));
+        let near_constant = dominant_value(&variable.values, identical)
+            .filter(|&(value, _)| !is_related(value))
+            .map(|(_, share)| ("near-constant", share));
         Some(Candidate {
             flaw: near_constant.or(variance
                 .filter(|&(least, variance)| variance < least)
                 .map(|(_, variance)| ("low-variance", variance))),
-            relevance: associator
-                .as_ref()
-                .map_or(0.0, |associator| associator.scored(&associator.measure(variable.clone()), 0.0, None).key),
+            relevance: relevance.as_ref().map_or(0.0, |relevance| relevance.of(&variable)),
             unit: (!variable.is_nominal()).then(|| single(&unit_length(variable.values))),
         })
     };

@@ -8,7 +8,7 @@ fn the_partial_test_gives_the_p_value_of_a_t_test() {
     // r is 0.8 on five rows, for which SciPy's `pearsonr` gives this.
     let frame = polars::df!("x" => [1.5, 2.5, 3.5, 4.5, 5.5], "y" => [1.5, 0.5, 3.5, 2.5, 4.5]).unwrap();
     with_view(&Table::from_frame(frame), |mut view| {
-        let found = Tester::new(&mut view).unwrap().test(&[0], &[]).unwrap()[0];
+        let found = Tester::new(&mut view).unwrap().test(0, &[]).unwrap();
         assert!((found.ln_p.exp() - 0.104_088).abs() < 1e-6);
     });
 }

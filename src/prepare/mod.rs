@@ -2,6 +2,7 @@
 
 pub mod bins;
 mod dataset;
+mod dependence;
 pub mod encode;
 pub mod folds;
 pub mod gram;

@@ -81,7 +81,7 @@ declare! {
         evaluations: Option<usize> = count(1, 100_000_000);
     }
     "Search", Scope::Only(&["prune"]) => {
-        /// Drop a column with one value in more than this share of the rows [default: 0.99]
+        /// Drop a column with one value in more than this share of the rows, unless the rest predict --target [default: 0.99]
         identical: Option<f64> = number("SHARE", 0.0, 1.0);
         /// Drop a column of numbers whose variance is under V
         variance: Option<f64> = number("V", 0.0, f64::MAX);

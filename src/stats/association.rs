@@ -1,6 +1,7 @@
 //! How much of one variable's spread another accounts for: r, η and Cramér's V, with their tests.
 
 use super::entropy::{degrees_of_freedom, margins};
+use super::significance::Test;
 use super::{ROUNDING_ERROR, finite, ratio_or_zero, tail};
 use crate::kernel::simd;
 use std::ops::Range;
@@ -125,10 +126,15 @@ impl Association {
         }
     }
 
-    pub fn ln_p(&self) -> f64 {
+    /// The textbook test: chi-square between categories, else F.
+    pub fn test(&self) -> Test {
         match self.chi2 {
-            Some(chi2) => tail::ln_chi2(chi2, self.df),
-            None => tail::ln_f(self.unexplained(), self.df, self.df_error()),
+            Some(chi2) => Test::of_chi2(chi2, self.df),
+            None => Test {
+                ln_p: tail::ln_f(self.unexplained(), self.df, self.df_error()),
+                chi2: (self.n_rows - 1.0) * self.correlation.powi(2),
+                df: self.df,
+            },
         }
     }
 }

@@ -5,6 +5,7 @@
 //! so the expected excess of a cell depends on its size alone. A table by size therefore gives the mean over all
 //! permutations, at any number of levels and classes, for one more look-up a cell.
 
+use super::significance::Test;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::VariantNames)]
@@ -125,28 +126,64 @@ pub struct GTest {
     /// Its mean when the classes are shuffled within each stratum.
     pub expected: f64,
     pub df: f64,
+    /// What `information` would lose if its most surprising count were half a row nearer to the expected one.
+    half_row: f64,
 }
 
+/// Pearson's chi-square overstates a few rows that all fall in one class, once that has less than about this share.
+const RARE_SHARE: f64 = 0.25;
+
 impl GTest {
+    /// Pearson's test of `table`, checked by the G-test if a class is rare or one level fills most rows. One row of a
+    /// rare class in a thin cell is enough to make chi-square huge, and G hardly moves.
+    pub fn check(pearson: Test, table: &[u32], levels: usize, chance: &Chance) -> Test {
+        let (by_class, by_level) = margins(table, levels);
+        let n_rows = f64::from(by_class.iter().sum::<u32>());
+        let has_rare_class = by_class.iter().any(|&size| size > 0 && f64::from(size) < RARE_SHARE * n_rows);
+        let is_mostly_one_level = by_level.iter().any(|&size| f64::from(size) > (1.0 - RARE_SHARE) * n_rows);
+        if !has_rare_class && !is_mostly_one_level {
+            return pearson;
+        }
+        let mut likelihood = Self::default();
+        likelihood.add(table, levels, chance);
+        pearson.checked_by(likelihood.corrected())
+    }
+
     /// Adds one stratum's table, laid out as `[class][level]`. `chance` is for that stratum's class sizes.
     pub fn add(&mut self, table: &[u32], levels: usize, chance: &Chance) {
         let (by_class, by_level) = margins(table, levels);
         let within: f64 = table.chunks(levels).map(total_entropy).sum();
         self.information += (total_entropy(&by_level) - within).max(0.0);
         self.df += degrees_of_freedom(&by_class, &by_level);
+        self.half_row = self.half_row.max(half_row(table, &by_class, &by_level));
         self.expected += chance.expected(by_level);
     }
 
-    /// The textbook p-value.
-    pub fn plain_ln_p(&self) -> f64 {
-        super::tail::ln_chi2(2.0 * self.information, self.df)
+    /// The textbook test.
+    pub fn plain(&self) -> Test {
+        Test::of_chi2(2.0 * self.information, self.df)
     }
 
-    /// Small expected counts inflate G, so it is first rescaled to have its degrees of freedom as its mean.
-    pub fn ln_p(&self) -> f64 {
+    /// Small expected counts inflate G, so it is rescaled to have its degrees of freedom as its mean. They also make
+    /// it move in steps, so it loses half of one, as in Yates' correction.
+    pub fn corrected(&self) -> Test {
         let inflation = super::ratio_or_zero(2.0 * self.expected, self.df).max(1.0);
-        super::tail::ln_chi2(2.0 * self.information / inflation, self.df)
+        Test::of_chi2(2.0 * (self.information - self.half_row).max(0.0) / inflation, self.df)
     }
+}
+
+/// A row is worth `ln(count / expected)` to its cell, so half a row is half of that, taken a quarter of a row along.
+fn half_row(table: &[u32], by_class: &[u32], by_level: &[u32]) -> f64 {
+    let n_rows = f64::from(by_class.iter().sum::<u32>());
+    let mut largest_ratio = 1.0f64;
+    for (counts, &class) in table.chunks(by_level.len()).zip(by_class) {
+        for (&count, &level) in counts.iter().zip(by_level) {
+            let (count, expected) = (f64::from(count), f64::from(class) * f64::from(level) / n_rows);
+            let ratio = if count > expected { (count - 0.25) / expected } else { expected / (count + 0.25) };
+            largest_ratio = largest_ratio.max(ratio);
+        }
+    }
+    largest_ratio.ln() / 2.0
 }
 
 /// The row and column totals of a table with `width` columns.

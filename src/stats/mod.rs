@@ -1,12 +1,17 @@
 //! Distributions, moments, ranks, metrics and tests, over plain slices.
 
 pub mod association;
+pub mod dependence;
 pub mod entropy;
 pub mod metric;
 pub mod order;
 pub mod product;
 pub mod quantile;
 pub mod random;
+mod saddlepoint;
+pub mod scores;
+pub mod shape;
+pub mod significance;
 pub mod tail;
 
 use std::ops::Range;

@@ -13,6 +13,7 @@ mod boost;
 mod constraints;
 mod contract;
 mod cut_short;
+mod error_rates;
 mod exec;
 mod folds;
 mod golden;

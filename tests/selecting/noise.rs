@@ -97,16 +97,10 @@ fn p_values_on_noise_are_uniform_or_conservative() {
             }
             let result = data.select(&format!("rank -c {criterion}"));
             let mut rates = Vec::new();
-            // The F test assumes no heavy tails, as its entry in the manual says, and must give the textbook value.
-            let is_f_test = ["anova", "fisher", "pearson"].contains(criterion);
-            for kind in KINDS.into_iter().filter(|&kind| !(is_f_test && kind == "skewed" && *target == "a 10% class")) {
+            for kind in KINDS {
                 let of_kind =
                     || result.steps().iter().filter(|step| step["feature"].as_str().unwrap().starts_with(kind));
-                // With about two rows of the rare class among a sparse column's values, a count's p-value moves in
-                // steps too coarse to be even in the middle. The tail, which decides, is still held.
-                let is_coarse =
-                    kind == "sparse" && *target == "a 10% class" && ["mi", "info-gain", "chi2"].contains(criterion);
-                for level in [0.01, 0.05, 0.25].into_iter().take(3 - usize::from(is_coarse)) {
+                for level in [0.01, 0.05, 0.25] {
                     let rate = mean(of_kind().map(|step| f64::from(number(&step["p_value"]) <= level)));
                     // Four standard errors, since some 500 rates are checked.
                     if rate > level + 4.0 * (level * (1.0 - level) / COLUMNS_PER_KIND as f64).sqrt() {

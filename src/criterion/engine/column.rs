@@ -1,5 +1,6 @@
 //! Serves the criteria that score each column alone.
 
+use super::p_value::PValues;
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need};
 use crate::prepare::bins::{Codes, LEAST_ROWS};
 use crate::prepare::{Variable, View};
@@ -76,13 +77,13 @@ impl Associator {
         Self { target: target.clone(), unit: unit_length(target.values.to_vec()) }
     }
 
-    pub fn measure(&self, variable: Variable) -> Association {
+    pub fn measure(&self, variable: &Variable) -> Association {
         let classes = &self.target.classes;
         match (variable.is_nominal(), self.target.is_numeric()) {
             (false, false) => Association::of_groups(&variable.values, classes),
-            (false, true) => Association::of_numbers(variable.values, &self.unit),
+            (false, true) => Association::of_numbers(variable.values.clone(), &self.unit),
             (true, is_numeric) => {
-                let codes = Codes::of_labels(&variable, MAX_LEVELS, LEAST_ROWS);
+                let codes = Codes::of_labels(variable, MAX_LEVELS, LEAST_ROWS);
                 if !is_numeric {
                     return Association::of_table(&codes.table(classes), codes.levels);
                 }
@@ -95,26 +96,26 @@ impl Associator {
         }
     }
 
-    /// Ordered by p-value, which is fair between columns with different numbers of rows or labels.
-    pub fn scored(&self, association: &Association, score: f64, raw: Option<f64>) -> Scored {
-        let ln_p = association.ln_p();
-        let mut key = -ln_p;
+    /// What orders columns: the textbook p-value, which is fair between different numbers of rows or labels.
+    pub fn key(&self, association: &Association) -> f64 {
+        let mut key = -association.test().ln_p;
         if association.n_rows < self.target.n_rows() as f64 {
             // A perfect fit on a few rows has p = 0 in theory, but no more surprise than those rows have orders.
             let (n, n_all) = (association.n_rows, self.target.n_rows() as f64);
             let entropy = crate::stats::entropy::total_entropy(&self.target.class_sizes()) / n_all;
             key = key.min(if self.target.is_numeric() { n_ln_n(n) - n + 1.0 } else { n * entropy });
         }
-        Scored { key, detail: Detail { score, raw, ln_p: Some(ln_p), ..Detail::default() } }
+        key
     }
 }
 
 /// Builds a criterion whose score and `raw` are read off each column's association with the target.
 pub fn by_association(view: &mut View, read: fn(&Association) -> (f64, Option<f64>)) -> Result<Box<dyn Criterion>> {
-    let associator = Associator::new(&view.target);
+    let (associator, p_values) = (Associator::new(&view.target), PValues::new(view, &view.target));
     build(view, |variable| {
-        let association = associator.measure(variable);
+        let association = associator.measure(&variable);
         let (score, raw) = read(&association);
-        Some(associator.scored(&association, score, raw))
+        let ln_p = Some(p_values.of_association(&variable, &association));
+        Some(Scored { key: associator.key(&association), detail: Detail { raw, ln_p, ..Detail::of(score) } })
     })
 }

@@ -41,8 +41,7 @@ impl Correlations {
     pub fn new(view: &mut View, read: fn(&Association, f64) -> f64) -> Result<Self> {
         let (associator, n_rows) = (Associator::new(&view.target), view.n_rows() as f64);
         let prepare = |parts: Vec<Variable>| {
-            let relevance =
-                parts.iter().map(|part| read(&associator.measure(part.clone()), n_rows)).fold(0.0, f64::max);
+            let relevance = parts.iter().map(|part| read(&associator.measure(part), n_rows)).fold(0.0, f64::max);
             Some((Profiled::new(parts), Self::alone(relevance)))
         };
         let (features, relevance): (Vec<_>, _) = view.reduce(prepare)?.into_iter().unzip();

@@ -4,5 +4,6 @@ pub mod column;
 pub mod correlation;
 pub mod information;
 pub mod linear;
+pub mod p_value;
 pub mod pairwise;
 pub mod threshold;

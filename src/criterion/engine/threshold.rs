@@ -1,11 +1,13 @@
 //! Serves the criteria that slide a threshold along a column: how many rows of each class lie below each cut.
 
 use super::column::{Associator, Scored};
+use super::p_value::PValues;
 use crate::criterion::Detail;
 use crate::prepare::Variable;
 use crate::prepare::bins::{Codes, LEAST_ROWS};
 use crate::settings::MAX_LEVELS;
 use crate::stats::order::rising;
+use crate::stats::scores::label_means;
 use crate::stats::{mean, ratio_or_zero};
 use crate::target::Target;
 use std::ops::Range;
@@ -49,16 +51,6 @@ pub fn compared(target: &Target) -> Vec<Range<usize>> {
     present[usize::from(present.len() == 2)..].to_vec()
 }
 
-/// A text column as numbers: each label becomes the mean of `of_row` over its rows, the order that a threshold cuts best.
-pub fn label_means(variable: &Variable, of_row: impl Fn(usize) -> f64) -> Vec<f64> {
-    let Codes { codes, levels } = Codes::of_labels(variable, MAX_LEVELS, LEAST_ROWS);
-    let mut sums = vec![(0.0, 0.0); levels];
-    for (row, &code) in codes.iter().enumerate() {
-        sums[code as usize] = (sums[code as usize].0 + of_row(row), sums[code as usize].1 + 1.0);
-    }
-    codes.iter().map(|&code| sums[code as usize].0 / sums[code as usize].1).collect()
-}
-
 /// Scores text columns, and orders all columns, for a statistic that is `floor` where there is no signal.
 pub struct Adjustment {
     target: Target,
@@ -80,19 +72,27 @@ impl Adjustment {
 
     /// `statistic` measures the labels once they are ordered for one class, or for a numeric target. That order is
     /// fitted to the rows, so the column keeps only the part of its lead that its own test puts beyond chance.
-    pub fn labels(&self, variable: Variable, has_p: bool, statistic: impl Fn(&[f64], &Range<usize>) -> f64) -> Scored {
+    pub fn labels(
+        &self,
+        variable: &Variable,
+        p_values: Option<&PValues>,
+        statistic: impl Fn(&[f64], &Range<usize>) -> f64,
+    ) -> Scored {
+        let labels = Codes::of_labels(variable, MAX_LEVELS, LEAST_ROWS).codes;
+        // Each label becomes the target's mean over its rows, which is the order that a threshold cuts best.
         let of_class = |class: &Range<usize>| {
-            let means = label_means(&variable, |row| {
-                self.target.values.get(row).copied().unwrap_or(f64::from(class.contains(&row)))
-            });
-            statistic(&means, class)
+            let of_row = |row: usize| self.target.values.get(row).copied().unwrap_or(f64::from(class.contains(&row)));
+            statistic(&label_means(&(0..labels.len()).map(of_row).collect::<Vec<_>>(), &labels), class)
         };
         let score = mean(compared(&self.target).iter().map(of_class));
         let association = self.associator.measure(variable);
         let beyond_chance = ratio_or_zero(association.f() - 1.0, association.f()).max(0.0).sqrt();
         Scored {
             key: (score - self.floor) * beyond_chance,
-            detail: Detail { ln_p: has_p.then(|| association.ln_p()), ..Detail::of(score) },
+            detail: Detail {
+                ln_p: p_values.map(|p_values| p_values.of_association(variable, &association)),
+                ..Detail::of(score)
+            },
         }
     }
 }
