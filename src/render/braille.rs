@@ -1,7 +1,7 @@
 //! The curve on a terminal, in Braille dots.
 
 use super::scale::{CountAxis, Scale};
-use super::steps::{chosen_size, chosen_step, has_score_curve, score_title};
+use super::steps::{chosen_size, chosen_step, drawn_score, has_score_curve, score_title};
 use super::text::{is_infinite, number, spelling, thousands};
 use crate::result::{ScoreOf, Selection};
 use textplots::{Chart, LabelBuilder, LabelFormat, Plot, Shape};
@@ -31,7 +31,7 @@ impl Curve {
             ),
             _ if selection.steps.len() > 1 && has_score_curve(selection) => (
                 score_title(selection) + if selection.score_of == ScoreOf::Feature { ", by step" } else { "" },
-                selection.steps.iter().enumerate().map(|(index, step)| (index + 1, step.score)).collect(),
+                selection.steps.iter().enumerate().map(|(index, step)| (index + 1, drawn_score(step))).collect(),
                 chosen_step(selection).map(|index| index + 1),
             ),
             _ => return None,

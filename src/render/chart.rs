@@ -2,7 +2,7 @@
 
 use super::scale::{CountAxis, Scale};
 use super::steps::{self, chosen_size};
-use super::summary::{heading, sentence};
+use super::summary::{curve_note, heading, sentence};
 use super::text::{LONGEST_LABEL, clip, is_infinite, number, plain, spelling, thousands, wrap};
 use crate::result::{CurvePoint, Selection, Step, Validation};
 use console::measure_text_width;
@@ -115,6 +115,11 @@ impl Drawing {
         let shown = &selection.steps[steps::window(selection, self.layout.most_steps)];
         let shared = shared_axis(shown, validation.map_or(&[], |validation| &validation.curve), self.layout);
         if let Some(validation) = validation {
+            self.caption("title", &format!("Held-out {} by size", spelling(validation.metric)));
+            self.caption("", "Band: ± standard error. Dashes: all columns.");
+            if let Some(note) = curve_note(selection) {
+                self.caption("", &note);
+            }
             self.held_out_panel(validation, chosen_size(selection), shared);
         }
         if !shown.is_empty() {
@@ -133,8 +138,6 @@ impl Drawing {
         let drawn = curve.into_iter().enumerate().filter(|(at, point)| is_drawn(*at, point.size));
         let curve: Vec<_> = drawn.map(|(_, point)| point).collect();
 
-        self.caption("title", &format!("Held-out {}", spelling(validation.metric)));
-        self.caption("", "Band: ± standard error. Dashes: all columns.");
         let ends = curve.iter().flat_map(|point| [point.score - point.error, point.score + point.error]);
         let frame = self.frame(Scale::covering(ends.chain([validation.all_columns])));
         let place = |point: &CurvePoint, errors: f64| {
@@ -166,11 +169,11 @@ impl Drawing {
         if let Some(part) = steps::window_note(&window, selection.steps.len()) {
             self.caption("", &format!("Drawn: {part}."));
         }
-        let frame = self.frame(Scale::covering(shown.iter().map(|step| step.score)));
+        let frame = self.frame(Scale::covering(shown.iter().map(steps::drawn_score)));
         let by_step = CountAxis { first: 0, last: shown.len() - 1 };
         let places: Vec<(f64, f64)> = (shown.iter().enumerate())
-            .map(|(index, step)| (shared.map_or(by_step.fraction(index), |axis| axis.fraction(step.size)), step.score))
-            .map(|(fraction, score)| (frame.x(fraction), frame.y(score)))
+            .map(|(index, step)| (shared.map_or(by_step.fraction(index), |axis| axis.fraction(step.size)), step))
+            .map(|(fraction, step)| (frame.x(fraction), frame.y(steps::drawn_score(step))))
             .collect();
         if let Some(index) = steps::chosen_step(selection).filter(|index| window.contains(index)) {
             self.chosen_line(&frame, places[index - window.start].0, chosen_size(selection));
@@ -178,10 +181,10 @@ impl Drawing {
         self.path("curve", places.iter().copied());
         let mut depth: f64 = 0.0;
         for ((step, &is_chosen), &(x, y)) in shown.iter().zip(marks).zip(&places) {
-            let label = plain(&steps::label(step));
-            self.dot((x, y), is_chosen, &format!("{label}: {}", number(step.score)));
-            if is_infinite(step.score) {
-                self.text("", (x + 7.0, y - 3.0), &number(step.score));
+            let (label, score) = (plain(&steps::label(step)), steps::drawn_score(step));
+            self.dot((x, y), is_chosen, &format!("{label}: {}", number(score)));
+            if is_infinite(score) {
+                self.text("", (x + 7.0, y - 3.0), &number(score));
             }
             depth = depth.max(self.step_label(&label, (x, frame.bottom + 10.0), is_chosen));
         }

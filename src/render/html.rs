@@ -87,9 +87,9 @@ pub fn html(selection: &Selection) -> String {
 {% if let Some(heatmap) = heatmap -%}
 <section class="figure">
 <h2>Correlations</h2>
-<p class="note">Among the leading columns{% if heatmap.omitted > 0 %} ({{ heatmap.omitted }} more not drawn){% endif %}:
-<span class="key warm">positive</span> or <span class="key cool">negative</span>; more colour is stronger.
-A pair has no sign where one side has more than two labels.</p>
+<p class="note">Among {{ heatmap.subject }}:
+<span class="key warm">positive</span>, <span class="key cool">negative</span>, or
+<span class="key neutral">strength alone</span> where one side holds labels, which have no order. More colour is stronger.</p>
 <table class="heatmap{% if heatmap.rows.len() > 7 %} dense{% endif %}" style="--n:{{ heatmap.rows.len() }}">
 <tr><td class="corner"></td>
 {%- for row in heatmap.rows -%}

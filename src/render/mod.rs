@@ -21,6 +21,7 @@ pub use chart::svg;
 pub use grid::grid;
 pub use html::html;
 pub use json::{json, json_of};
+pub use summary::stop_reason;
 pub use terminal::terminal;
 pub use text::{plain, wrap};
 

@@ -98,9 +98,7 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
         Some(_) => "; ● is selected.",
         None => ".",
     };
-    // A total grows with every step, so there the bar shows what the step adds.
-    let length = |step: &Step| step.gain.unwrap_or(step.score);
-    let scale = Scale::covering(shown.iter().map(length).chain([0.0]));
+    let scale = Scale::covering(shown.iter().map(steps::drawn_score).chain([0.0]));
     let highest = Scale::covering(shown.iter().map(|step| step.score)).high;
     let row = |(step, &is_chosen): (&Step, &bool)| {
         let row = Row::new([
@@ -113,7 +111,7 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
             step.reason.clone().unwrap_or_default(),
             step.kept.clone().unwrap_or_default(),
         ]);
-        if has_curve { row.chosen(is_chosen).with_bar(length(step), scale) } else { row }
+        if has_curve { row.chosen(is_chosen).with_bar(steps::drawn_score(step), scale) } else { row }
     };
     let subject = if shown.iter().any(|step| step.action == Action::Subset) { "columns" } else { "column" };
     Section::new("Steps", &note, &["size", subject, "score", "gain", "p", "cost", "reason", "kept"])
@@ -175,7 +173,8 @@ pub fn league(selection: &Selection, limit: usize) -> Option<Section> {
         Row::new([entrant.method.clone(), thousands(entrant.size), number(entrant.score), number(entrant.error)])
             .chosen(place == 0)
     });
-    let note = "The winner is first. Its score here flatters; the held-out score does not.";
+    let note = "● is the winner, and the others follow by score. These scores are optimistic, because the same folds \
+        chose the method and its size; the held-out score is not.";
     Section::new("Methods tried", note, &["method", "size", "score", "±"]).fill(rows, limit)
 }
 

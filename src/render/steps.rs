@@ -85,9 +85,20 @@ pub fn label(step: &Step) -> String {
     }
 }
 
-/// What a step's score is of, and its unit.
+/// Whether the scores are totals over the chosen columns, which grow with every step whatever it adds.
+fn has_gains(selection: &Selection) -> bool {
+    selection.steps.iter().any(|step| step.gain.is_some())
+}
+
+/// What a curve or a bar shows of a step: what it adds, where its score is a total.
+pub fn drawn_score(step: &Step) -> f64 {
+    step.gain.unwrap_or(step.score)
+}
+
+/// What [`drawn_score`] is of, and its unit.
 pub fn score_title(selection: &Selection) -> String {
     let subject = match selection.score_of {
+        _ if has_gains(selection) => return "Gain of each column beside the chosen ones (bits)".to_owned(),
         ScoreOf::Feature => "Score of each column",
         ScoreOf::Subset => "Score after each step",
     };

@@ -4,9 +4,10 @@ use super::steps::chosen_size;
 use super::text::{amount, number, spelling, thousands};
 use crate::result::{Reason, Selection};
 
-/// `fsel forward (jmi) for churn`.
+/// `fsel forward (jmi) for churn`, or `fsel auto (lasso) for churn`.
 pub fn heading(selection: &Selection) -> String {
-    let criterion = selection.criterion.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+    let winner = selection.league.first().map(|winner| &winner.method);
+    let criterion = winner.or(selection.criterion.as_ref()).map(|name| format!(" ({name})")).unwrap_or_default();
     let target = selection.target.as_ref().map(|name| format!(" for {name}")).unwrap_or_default();
     format!("fsel {}{criterion}{target}", selection.search)
 }
@@ -39,6 +40,20 @@ pub fn sentence(selection: &Selection) -> String {
     sentence + "."
 }
 
+/// Why the held-out curve, at the chosen size, reads differently from the held-out score, where it does.
+pub fn curve_note(selection: &Selection) -> Option<String> {
+    let (validation, size) = (selection.validation.as_ref()?, chosen_size(selection));
+    let on_curve = number(validation.curve.iter().find(|point| point.size == size)?.score);
+    let held_out = number(validation.held_out);
+    (on_curve != held_out).then(|| {
+        format!(
+            "At {} the curve reads {on_curve}, on the folds that made the choice. Expect {held_out} on new rows: \
+            there each fold is scored on what the other folds chose.",
+            amount(size, "column")
+        )
+    })
+}
+
 /// What the run read and what set its size, as labelled lines.
 pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     let input = &selection.input;
@@ -56,10 +71,11 @@ pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn stop_reason(reason: Reason) -> &'static str {
+/// Completes "size set by".
+pub fn stop_reason(reason: Reason) -> &'static str {
     match reason {
         Reason::K => "the number asked for with -k",
-        Reason::Cv => "the smallest size within one standard error of the best",
+        Reason::Cv => "cross-validation: the smallest size that scores about as well as the best",
         Reason::Best => "the best score",
         Reason::Elbow => "the elbow of the score curve",
         Reason::Gain => "the limit on each step's gain",

@@ -3,7 +3,7 @@
 use super::braille::Curve;
 use super::grid::padded_lines;
 use super::section::{self, Bar, Section};
-use super::summary::{heading, sentence};
+use super::summary::{curve_note, heading, sentence};
 use super::text::{listed, wrap};
 use crate::result::{Action, Selection};
 use console::{Style, measure_text_width};
@@ -21,7 +21,9 @@ pub fn terminal(selection: &Selection, width: usize, colour: bool) -> String {
     // The table of verdicts holds all that the steps of `relevance` say.
     if selection.relevance.is_none() {
         section::steps(selection, MOST_STEPS).into_iter().for_each(|steps| screen.section(steps));
-        Curve::of(selection).iter().for_each(|curve| screen.curve(curve));
+        if let Some(curve) = Curve::of(selection) {
+            screen.curve(&curve, curve_note(selection));
+        }
     }
     for build in [section::relevance, section::stability, section::league, section::against] {
         if let Some(section) = build(selection, MOST_SECTION_ROWS) {
@@ -62,12 +64,13 @@ impl Screen {
         }
     }
 
-    fn curve(&mut self, curve: &Curve) {
+    fn curve(&mut self, curve: &Curve, note: Option<String>) {
         let lines = curve.lines(self.width);
         if !lines.is_empty() {
             self.line("");
             self.prose(&curve.title, Style::bold);
             lines.iter().for_each(|line| self.line(line));
+            self.prose(&note.unwrap_or_default(), Style::dim);
         }
     }
 

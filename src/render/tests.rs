@@ -120,6 +120,42 @@ fn a_bundle_is_marked_and_counts_once() {
 }
 
 #[test]
+fn a_total_is_drawn_as_what_each_column_adds() {
+    let mut selection = long_run("forward", Action::Add, 2, 1);
+    (selection.steps[1].score, selection.steps[1].gain) = (7.0, Some(0.25));
+    let chart = svg(&selection);
+    assert!(chart.contains("Gain of each column") && chart.contains("+ gene_1: 0.250") && !chart.contains("7.0<"));
+}
+
+#[test]
+fn the_curve_explains_why_it_differs_from_the_headline() {
+    // At size 3 the curve is 0.9 − 0.2 × 0.3².
+    let selection = Selection { relevance: None, ..full_result(&["a", "b", "c", "y"]) };
+    for text in [svg(&selection), terminal(&selection, 100, false)] {
+        assert!(text.contains("At 3 columns the curve reads 0.882") && text.contains("Expect 0.874"), "{text}");
+    }
+}
+
+#[test]
+fn the_heatmap_names_its_columns_and_gives_text_no_sign() {
+    let mut selection = full_result(&["a", "b", "c", "y"]);
+    selection.stop.size = 15;
+    selection.input.types.insert("b".to_owned(), crate::table::Kind::Text);
+    let heatmap = heatmap::Heatmap::of(&selection).unwrap();
+    assert_eq!(heatmap.subject, "the first 3 of the 15 selected columns and the target");
+    // Beside `a` are sin 1 and sin 2, which are both positive.
+    assert_eq!([heatmap.rows[0].cells[1].hue, heatmap.rows[0].cells[2].hue], ["neutral", "warm"]);
+}
+
+#[test]
+fn the_heading_names_a_winner_that_has_no_criterion() {
+    let mut selection = full_result(&["a", "b", "y"]);
+    (selection.search, selection.criterion) = ("auto".to_owned(), None);
+    selection.league[0].method = "lasso".to_owned();
+    assert_eq!(summary::heading(&selection), "fsel auto (lasso) for y");
+}
+
+#[test]
 fn empty_and_edited_results_render() {
     assert_renders_within_any_width(&Selection::default());
     assert_renders_within_any_width(&long_run("forward", Action::Add, 1, 1));
