@@ -6,7 +6,7 @@ use super::session::{Running, Session, say, was_signalled};
 use crate::control::catch_halt;
 use crate::describe::assemble::outline;
 use crate::describe::warnings;
-use crate::diagnostic::{counted, quoted};
+use crate::diagnostic::{counted, quoted, some_of};
 use crate::option::{ANY, FLAG, Scope, choices, count, declare, text};
 use crate::plan::{self, Plan};
 use crate::render;
@@ -15,6 +15,7 @@ use crate::settings::Settings;
 use crate::table::{ReadOptions, Table};
 use anyhow::{Result, bail};
 use clap::{ArgMatches, Command};
+use indexmap::IndexMap;
 use std::io::IsTerminal;
 
 #[derive(Clone, Debug, PartialEq, serde::Deserialize, strum::VariantNames)]
@@ -75,8 +76,8 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let is_partial = failure.is_some() || (was_signalled() && !result.stop.complete);
     if let Some(least) = delivery.min_size.filter(|&least| !is_partial && result.stop.size < least) {
         session.warn(&result.warnings);
-        let (count, reason) = (counted(result.stop.size, "feature"), result.stop.reason);
-        bail!("{count} selected ({reason}), fewer than --min-size {least}; nothing was written");
+        let (count, reason) = (counted(result.stop.size, "feature"), render::stop_reason(result.stop.reason));
+        bail!("{count} selected, fewer than --min-size {least}; nothing was written (size set by {reason})");
     }
     let mut text = if delivery.format == Some(Format::Names) { render::names(&result) } else { render::json(&result) };
     if matches!(output, Output::Stdout) && std::io::stdout().is_terminal() {
@@ -108,13 +109,24 @@ fn about_input(result: &Selection, settings: &Settings) -> String {
     parts.extend(
         (input.rows_without_target > 0).then(|| format!("{} more without a target", input.rows_without_target)),
     );
-    let excluded: Vec<&String> = input.excluded.iter().map(|excluded| &excluded.feature).collect();
-    parts.extend((!excluded.is_empty()).then(|| format!("left out {}", crate::diagnostic::some_of(&excluded))));
+    let mut by_reason = IndexMap::<String, Vec<&String>>::new();
+    for excluded in &input.excluded {
+        by_reason.entry(excluded.reason.to_string()).or_default().push(&excluded.feature);
+    }
+    let left_out: Vec<String> =
+        by_reason.iter().map(|(reason, names)| format!("{} ({reason})", some_of(names))).collect();
+    if !left_out.is_empty() {
+        parts.push(format!("left out {}", left_out.join(", ")));
+    }
     parts.join("; ")
 }
 
 fn in_short(result: &Selection) -> String {
-    let mut line = format!("selected {} of {} ({})", result.stop.size, result.input.candidates, result.stop.reason);
+    let mut line = format!("selected {} of {}", result.stop.size, result.input.candidates);
+    if let Some(winner) = result.league.first() {
+        line += &format!(" with `{}`, the best method tried", winner.method);
+    }
+    line += &format!(" (size set by {})", render::stop_reason(result.stop.reason));
     line.extend(
         result
             .validation

@@ -19,6 +19,7 @@ mod folds;
 mod golden;
 mod invariance;
 mod known_answers;
+mod messages;
 mod noise;
 mod prune;
 mod scores;
