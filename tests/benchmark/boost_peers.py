@@ -77,10 +77,13 @@ def fit_xgboost(problem: Problem, rate: float, share: float) -> Numbers:
     settings = {"objective": objective, "num_class": classes if classes > 2 else 0, "eta": rate}
     settings |= {"colsample_bytree": share, "max_bin": 64, "max_depth": 5, "lambda": 5, "nthread": 1}
     training, stopping = (
-        xgboost.DMatrix(x[rows], y[rows], enable_categorical=True, nthread=1) for rows in (problem.learns, problem.stops)
+        xgboost.DMatrix(x[rows], y[rows], enable_categorical=True, nthread=1)
+        for rows in (problem.learns, problem.stops)
     )
     evals = [(stopping, "stopping")]
-    model = xgboost.train(settings, training, MOST_ROUNDS, evals=evals, early_stopping_rounds=PATIENCE, verbose_eval=False)
+    model = xgboost.train(
+        settings, training, MOST_ROUNDS, evals=evals, early_stopping_rounds=PATIENCE, verbose_eval=False
+    )
     tested = xgboost.DMatrix(x[problem.tests], enable_categorical=True, nthread=1)
     return np.asarray(model.predict(tested, iteration_range=(0, model.best_iteration + 1)))
 

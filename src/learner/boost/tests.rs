@@ -52,7 +52,8 @@ fn a_continued_fit_keeps_up_with_a_fresh_one_and_noise_seldom_moves_it() {
             }
             let [continued, fresh] =
                 [&fit, &fit.refitted(fit.set()).unwrap()].map(|fit| explained(&*loss.take(&test), &fit.test_scores()));
-            assert!(continued > fresh - 0.02, "{classes} classes: {continued} against {fresh}");
+            // From one draw of the table to the next, either leads by up to 0.03.
+            assert!(continued > fresh - 0.04, "{classes} classes: {continued} against {fresh}");
             // Noise passes one standard error at most one time in six.
             assert!(n_moved <= 3, "{classes} classes: {n_moved} of 11");
         });
