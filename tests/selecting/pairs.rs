@@ -62,6 +62,7 @@ const CRITERIA: &[(&str, Scores, Tasks)] = &[
     ("ridge", Scores::Subsets, Tasks::Both),
     ("linear", Scores::Subsets, Tasks::Both),
     ("forest", Scores::Subsets, Tasks::Both),
+    ("boost", Scores::Subsets, Tasks::Both),
 ];
 
 fn takes(tasks: Tasks, target: Target) -> bool {

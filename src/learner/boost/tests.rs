@@ -40,11 +40,12 @@ fn each_size_explains_about_its_share_of_the_variance() {
 
 #[test]
 fn a_continued_fit_keeps_up_with_a_fresh_one_and_noise_seldom_moves_it() {
+    let mut n_moved = 0;
     for classes in [0, 2, 9] {
         with_view(&random_table(2, Shape { classes, ..SHAPE }), |mut view| {
             let ((training, test), loss) = (thirds(&view), unweighted(&view));
             let booster = Booster::new(&mut view, &*loss).unwrap();
-            let (mut fit, mut n_moved) = (booster.fit(&training, &test), 0);
+            let mut fit = booster.fit(&training, &test);
             for size in 1..=14 {
                 let before = fit.test_scores();
                 fit.move_to(&(0..size).collect::<Vec<_>>()).unwrap();
@@ -54,10 +55,10 @@ fn a_continued_fit_keeps_up_with_a_fresh_one_and_noise_seldom_moves_it() {
                 [&fit, &fit.refitted(fit.set()).unwrap()].map(|fit| explained(&*loss.take(&test), &fit.test_scores()));
             // From one draw of the table to the next, either leads by up to 0.03.
             assert!(continued > fresh - 0.04, "{classes} classes: {continued} against {fresh}");
-            // Noise passes one standard error at most one time in six.
-            assert!(n_moved <= 3, "{classes} classes: {n_moved} of 11");
         });
     }
+    // Noise passes one standard error one time in six: 5.5 times in 33, give or take 2.1.
+    assert!(n_moved <= 9, "{n_moved} of 33");
 }
 
 #[test]
