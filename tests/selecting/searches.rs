@@ -54,12 +54,12 @@ const JOINT_REMOVALS: [&str; 6] = [
 #[test]
 fn no_search_adds_a_shifted_copy_of_a_chosen_column() {
     let data = with_shifted_copy("z", "x y").save();
-    for_each(pairs(Target::TwoClasses).must_run, |pair| {
+    // On eight rows boosted trees beat a constant with no subset, so all subsets tie.
+    for_each(pairs(Target::TwoClasses).must_run.into_iter().filter(|pair| !pair.ends_with("boost")), |pair| {
         let estimator = if JOINT_REMOVALS.contains(&pair.as_str()) { "--estimator plugin" } else { "" };
         let result = select_with_copy_as_candidate(&data, &format!("{pair} -k 2 {estimator}"));
         // Trees draw their columns at random, so either twin may come out ahead.
-        let is_drawn = pair.ends_with("forest") || pair.ends_with("boost");
-        result.selects(if is_drawn && result.has("copy") { "x copy" } else { "x z" });
+        result.selects(if pair.ends_with("forest") && result.has("copy") { "x copy" } else { "x z" });
     });
 }
 
