@@ -1,7 +1,7 @@
 //! Seeded inputs for the unit tests.
 
 use crate::control::Control;
-use crate::prepare::{Dataset, View};
+use crate::prepare::{Dataset, View, Wanted};
 use crate::settings::Settings;
 use crate::stats::random::seeded;
 use crate::table::Table;
@@ -77,5 +77,5 @@ pub fn random_table(seed: u64, shape: Shape) -> Table {
 }
 
 pub fn with_view(table: &Table, test: impl FnOnce(View)) {
-    test(View::new(&Dataset::new(table, &Settings::default(), true).unwrap(), &Control::default()));
+    test(View::new(&Dataset::new(table, &Settings::default(), Wanted::Any).unwrap(), &Control::default()));
 }

@@ -8,7 +8,11 @@ impl View<'_> {
     /// What `--group` or `--time` says of these rows.
     pub fn dependence(&self) -> Option<Dependence> {
         match &self.data.split {
-            Split::Groups(groups) => Some(Dependence::new(&self.rows.pick(groups), false)),
+            Split::Groups(groups) => {
+                let mut numbers = indexmap::IndexSet::<u64, foldhash::fast::RandomState>::default();
+                let groups = self.rows.pick(groups).into_iter().map(|group| numbers.insert_full(group).0 as u32);
+                Some(Dependence::new(&groups.collect::<Vec<_>>(), false))
+            }
             Split::Time(times) => Some(Dependence::new(&self.rows.pick(times), true)),
             _ => None,
         }

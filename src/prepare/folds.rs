@@ -4,6 +4,7 @@ use super::split::Split;
 use super::view::View;
 use crate::stats::random::derive;
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 
 /// The rows that a model is fitted on, and those that it then predicts. Both are rising.
 pub struct Fold {
@@ -66,6 +67,13 @@ impl Folds {
         Fold { training, test: self.parts[part].clone() }
     }
 
+    /// The same parts among some rising `rows`, numbered as in a view of those.
+    pub fn among(&self, rows: &[u32]) -> Self {
+        let (part_of_rows, mut parts) = (self.part_of_rows(), vec![Vec::new(); self.parts.len()]);
+        (0..).zip(rows).for_each(|(place, &row)| parts[part_of_rows[row as usize] as usize].push(place));
+        Self { parts, in_time: self.in_time }
+    }
+
     pub fn part_of_rows(&self) -> Vec<u32> {
         let mut part_of_rows = vec![0; self.parts.iter().map(Vec::len).sum()];
         (0..).zip(&self.parts).for_each(|(part, rows)| rows.iter().for_each(|&row| part_of_rows[row as usize] = part));
@@ -74,7 +82,7 @@ impl Folds {
 }
 
 /// About equal stretches of time. Rows of one moment stay together.
-fn periods(times: &[u32], n_periods: usize) -> Vec<u32> {
+pub(super) fn periods(times: &[u32], n_periods: usize) -> Vec<u32> {
     let mut sorted = times.to_vec();
     sorted.sort_unstable();
     let middle =
@@ -82,31 +90,37 @@ fn periods(times: &[u32], n_periods: usize) -> Vec<u32> {
     times.iter().map(|&time| (middle(time) * n_periods / (2 * times.len())) as u32).collect()
 }
 
+/// Each row after a number that its unit draws, in the order of those numbers.
+fn shuffled_rows(view: &View, draw: u64) -> Result<Vec<(u64, u32)>> {
+    let mut rows: Vec<(u64, u32)> = view.units()?.into_iter().map(|unit| derive(draw, unit.into())).zip(0..).collect();
+    rows.par_sort_unstable();
+    Ok(rows)
+}
+
 /// The rows that belong together, in an order drawn from `draw`.
 pub fn shuffled_units(view: &View, draw: u64) -> Result<Vec<Vec<u32>>> {
-    let mut rows: Vec<(u64, u32)> = view.units()?.into_iter().map(|unit| derive(draw, unit.into())).zip(0..).collect();
-    rows.sort_unstable();
+    let rows = shuffled_rows(view, draw)?;
     Ok(rows.chunk_by(|a, b| a.0 == b.0).map(|unit| unit.iter().map(|row| row.1).collect()).collect())
 }
 
-/// Gives each unit, largest first, to the fold that has least of its classes so far.
+/// Cuts each stratum's units, in seeded order, into equal stretches. New rows then move only the few units at the
+/// cuts, where dealing in turn would move them all.
 fn deal(view: &View, n_folds: usize, repeat: u64) -> Result<Vec<u32>> {
-    let strata = view.target.strata();
-    let mut units = shuffled_units(view, repeat)?;
-    units.sort_by_key(|unit| std::cmp::Reverse(unit.len()));
-    let n_folds = n_folds.min(units.len());
-    let n_strata = strata.iter().max().map_or(0, |&last| last as usize + 1);
-    let (mut counts, mut totals) = (vec![0usize; n_folds * n_strata], vec![0; n_folds]);
-    let mut fold_of_rows = vec![0; strata.len()];
-    for unit in units {
-        let cell = |fold: usize, row: u32| fold * n_strata + strata[row as usize] as usize;
-        let crowding = |&fold: &usize| (unit.iter().map(|&row| counts[cell(fold, row)]).sum::<usize>(), totals[fold]);
-        let fold = (0..n_folds).min_by_key(crowding).unwrap_or(0);
-        totals[fold] += unit.len();
-        for &row in &unit {
-            counts[cell(fold, row)] += 1;
-            fold_of_rows[row as usize] = fold as u32;
+    /// A stratum with fewer units for each fold would leave the folds uneven, so those are dealt in turn.
+    const FEWEST_TO_CUT: usize = 4;
+    let (strata, rows) = (view.target.strata(), shuffled_rows(view, repeat)?);
+    let mut by_stratum = indexmap::IndexMap::<u32, Vec<&[(u64, u32)]>, foldhash::fast::RandomState>::default();
+    for unit in rows.chunk_by(|a, b| a.0 == b.0) {
+        by_stratum.entry(strata[unit[unit.len() / 2].1 as usize]).or_default().push(unit);
+    }
+    let (mut fold_of_rows, mut n_dealt) = (vec![0; strata.len()], 0);
+    for units in by_stratum.values() {
+        let is_cut = units.len() >= FEWEST_TO_CUT * n_folds;
+        for (place, unit) in units.iter().enumerate() {
+            let fold = if is_cut { place * n_folds / units.len() } else { (n_dealt + place) % n_folds };
+            unit.iter().for_each(|&(_, row)| fold_of_rows[row as usize] = fold as u32);
         }
+        n_dealt += if is_cut { 0 } else { units.len() };
     }
     Ok(fold_of_rows)
 }

@@ -10,8 +10,13 @@ const LEAST_PER_CLASS: usize = 5;
 impl View<'_> {
     /// At most about `most` rows, each weighted by how many it stands for.
     pub fn sample(&self, most: usize) -> Result<Self> {
+        if self.n_rows() <= most { Ok(self.clone()) } else { Ok(self.sample_with_rows(most)?.1) }
+    }
+
+    /// Also gives the rows that the sample took.
+    pub fn sample_with_rows(&self, most: usize) -> Result<(Vec<u32>, Self)> {
         if self.n_rows() <= most {
-            return Ok(self.clone());
+            return Ok(((0..self.n_rows() as u32).collect(), self.clone()));
         }
         let (keys, quota) = (self.keys()?, self.quota(most));
         let (mut rows, mut weights) = (Vec::with_capacity(most), Vec::with_capacity(most));
@@ -26,7 +31,7 @@ impl View<'_> {
         }
         let mut sample = self.take(&rows);
         sample.rows.weights = Some(weights.into());
-        Ok(sample)
+        Ok((rows, sample))
     }
 
     /// Like [`Self::sample`], but evenly spaced, for figures that are only shown and must cost next to nothing.

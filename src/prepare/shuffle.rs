@@ -1,128 +1,154 @@
-//! A seeded order of the rows that does not depend on their order in the file, and which rows belong together.
+//! A seeded random number for each row, and which rows belong together.
 //!
-//! Rows are first sorted by their values, a column at a time until none tie. That order survives any shift or
-//! scaling of a column, and the rows that still tie at the end are identical.
+//! A row's number is a hash of its own cells, or of its group. So it is the same in any order of the rows or the
+//! columns, and after new rows have come. A few columns tell most rows apart, and only rows that still tie read more.
 
-use super::split::Split;
-use super::variable::Variable;
-use crate::stats::gather;
+use super::split::{Split, hash_cells, hash_text};
 use crate::stats::order::{rising, ties};
-use crate::stats::random::seeded;
+use crate::stats::random::derive;
+use crate::table::Column;
 use crate::target::Target;
 use anyhow::Result;
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use std::ops::Range;
+
+/// Ties are looked for after each batch of this many columns.
+const BATCH: usize = 8;
+/// Under this many copies of a row by chance, identical rows are taken for repeats of one record.
+const RARE: f64 = 0.1;
+/// More identical rows than this are a block of defaults, not repeats. Held out together, they would skew one fold.
+const MOST_REPEATS: usize = 20;
 
 pub struct Shuffle {
-    /// Each row's place in the seeded order.
+    /// A different number for each row.
     pub keys: Vec<u32>,
-    /// The lowest key among the rows that must be held out with it.
+    /// A number that the rows share which must be held out together.
     pub units: Vec<u32>,
 }
 
-/// A column, or `None` for one that is no candidate.
-type Loaded = Result<Option<Variable>>;
-
-struct Sorter {
-    order: Vec<u32>,
-    tied: Vec<Range<usize>>,
+struct Hasher {
+    hashes: Vec<u64>,
+    /// The rows whose hash another row has too, by hash.
+    tied: Vec<u32>,
     /// How many rows would equal a given one by chance, were the columns so far independent.
     chance_copies: f64,
 }
 
-/// Under this many chance copies, identical rows are taken for repeats of one record.
-const RARE: f64 = 0.1;
-
-impl Sorter {
-    fn refine(&mut self, values: &[f64]) {
-        let mut tied = Vec::new();
-        for run in std::mem::take(&mut self.tied) {
-            let rows = &mut self.order[run.clone()];
-            let value = |row: &u32| values[*row as usize];
-            if rows.len() == values.len() {
-                let missing = (0..values.len() as u32).filter(|row| value(row).is_nan());
-                rows.copy_from_slice(&rising(values).into_iter().chain(missing).collect::<Vec<_>>());
-            } else {
-                rows.sort_unstable_by(|a, b| value(a).total_cmp(&value(b)));
-            }
-            rows.chunk_by(|a, b| value(a).to_bits() == value(b).to_bits()).fold(run.start, |start, equal| {
-                tied.extend((equal.len() > 1).then_some(start..start + equal.len()));
-                start + equal.len()
-            });
+impl Hasher {
+    fn add(&mut self, name: &str, column: &Column) {
+        let (cell, salt) = (hash_cells(column), hash_text(name));
+        for row in self.tied.iter().map(|&row| row as usize) {
+            self.hashes[row] = self.hashes[row].wrapping_add(derive(salt, cell(row)));
         }
-        self.tied = tied;
-        if self.chance_copies > RARE && !self.tied.is_empty() {
+    }
+
+    fn keep_ties(&mut self) {
+        let mut by_hash: Vec<(u64, u32)> = self.tied.iter().map(|&row| (self.hashes[row as usize], row)).collect();
+        by_hash.par_sort_unstable();
+        let runs = by_hash.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
+        self.tied = runs.flatten().map(|pair| pair.1).collect();
+    }
+
+    fn needs_chance(&self) -> bool {
+        self.chance_copies > RARE && !self.tied.is_empty()
+    }
+
+    fn count_chance(&mut self, values: &[f64]) {
+        if self.needs_chance() {
             let order = rising(values);
             let sizes = ties(values, &order).map(<[u32]>::len).chain([values.len() - order.len()]);
             self.chance_copies *= sizes.map(|size| (size as f64 / values.len() as f64).powi(2)).sum::<f64>();
         }
     }
-
-    /// Labels decide last, since their order depends on their spelling.
-    fn refine_by(&mut self, mut columns: Vec<usize>, load: impl Fn(usize) -> Loaded + Sync) -> Result<()> {
-        for labels_too in [false, true] {
-            let (mut rest, mut deferred, mut batch_size) = (columns.as_slice(), Vec::new(), 2);
-            while !self.tied.is_empty() && !rest.is_empty() {
-                let batch = rest.split_off(..batch_size.min(rest.len())).unwrap_or_default();
-                let variables: Vec<_> = batch.par_iter().map(|&column| load(column)).collect::<Result<_>>()?;
-                for (&column, variable) in batch.iter().zip(variables) {
-                    match variable {
-                        Some(variable) if variable.levels > 0 && !labels_too => deferred.push(column),
-                        Some(variable) => self.refine(&variable.values),
-                        None => {}
-                    }
-                }
-                batch_size = (2 * batch_size).min(16);
-            }
-            columns = deferred;
-        }
-        Ok(())
-    }
 }
 
 impl Shuffle {
+    /// `load` gives one of the `named` columns, or `None` for one that is no candidate. Up to `at_once`
+    /// are held at a time.
     pub fn new(
-        columns: Vec<usize>,
-        load: impl Fn(usize) -> Loaded + Sync,
+        mut named: Vec<(usize, &str)>,
+        load: impl Fn(usize) -> Result<Option<Column>> + Sync,
+        at_once: usize,
         target: &Target,
         split: &Split,
         seed: u64,
     ) -> Result<Self> {
         let n_rows = target.n_rows();
-        let mut sorter = Sorter {
-            order: (0..n_rows as u32).collect(),
-            tied: std::iter::once(0..n_rows).collect(),
-            chance_copies: n_rows as f64,
-        };
-        sorter.refine_by(columns, load)?;
-        // In a table of a few coarse columns most rows have copies, and holding those out together would hide the signal.
-        let copies_are_repeats = sorter.chance_copies <= RARE;
-        sorter.chance_copies = 0.0;
-        sorter.refine(&target.as_numbers());
-        if let Split::Groups(ranks) | Split::Time(ranks) | Split::Given(ranks) = split {
-            sorter.refine(&ranks.iter().copied().map(f64::from).collect::<Vec<_>>());
+        let hashes = if let Split::Groups(groups) = split { groups.clone() } else { vec![0; n_rows] };
+        let mut hasher = Hasher { hashes, tied: (0..n_rows as u32).collect(), chance_copies: n_rows as f64 };
+        if matches!(split, Split::Groups(_)) {
+            hasher.keep_ties();
+        }
+        named.sort_by_cached_key(|&(_, name)| (hash_text(name), name));
+        // Labels decide last, so that their spelling seldom matters.
+        let mut of_labels = Vec::new();
+        for batch in named.chunks(BATCH) {
+            if hasher.tied.is_empty() {
+                break;
+            }
+            let mut hashed = Vec::new();
+            for some in batch.chunks(at_once) {
+                let columns: Vec<_> = some.par_iter().map(|&(index, _)| load(index)).collect::<Result<_>>()?;
+                for (&(index, name), column) in some.iter().zip(columns) {
+                    match column {
+                        Some(column) if column.labels.is_empty() => {
+                            hasher.add(name, &column);
+                            hashed.push(index);
+                        }
+                        Some(_) => of_labels.push((index, name)),
+                        None => {}
+                    }
+                }
+            }
+            hasher.keep_ties();
+            for index in hashed {
+                if hasher.needs_chance()
+                    && let Some(column) = load(index)?
+                {
+                    hasher.count_chance(&column.values);
+                }
+            }
+        }
+        for (index, name) in of_labels {
+            if !hasher.tied.is_empty()
+                && let Some(column) = load(index)?
+            {
+                hasher.add(name, &column);
+                hasher.keep_ties();
+                hasher.count_chance(&column.values);
+            }
         }
 
-        let mut places: Vec<u32> = (0..n_rows as u32).collect();
-        places.shuffle(&mut seeded(seed, 0));
-        let mut keys = vec![0; n_rows];
-        sorter.order.iter().zip(places).for_each(|(&row, place)| keys[row as usize] = place);
-        let mut units = keys.clone();
-        let n_distinct = n_rows - sorter.tied.iter().map(|run| run.len() - 1).sum::<usize>();
-        if let Split::Groups(groups) = split {
-            let mut lowest = vec![u32::MAX; n_rows];
-            groups
-                .iter()
-                .zip(&keys)
-                .for_each(|(&group, &key)| lowest[group as usize] = lowest[group as usize].min(key));
-            units = gather(&lowest, groups);
-        } else if copies_are_repeats && n_distinct >= 10 {
-            for rows in sorter.tied.iter().map(|run| &sorter.order[run.clone()]) {
-                let lowest = rows.iter().map(|&row| keys[row as usize]).min().unwrap_or(0);
-                rows.iter().for_each(|&row| units[row as usize] = lowest);
+        // Rows that still tie differ at most in their target, and each is numbered among its like.
+        let Hasher { mut hashes, tied, chance_copies } = hasher;
+        let values = if tied.is_empty() { Vec::new() } else { target.as_numbers() };
+        let runs: Vec<&[u32]> = tied.chunk_by(|&a, &b| hashes[a as usize] == hashes[b as usize]).collect();
+        let mut repeats = Vec::new();
+        for run in runs {
+            (0..).zip(run).for_each(|(copy, &row)| hashes[row as usize] = derive(hashes[row as usize], copy));
+            // In a table of a few coarse columns most rows have copies, and holding those out together would hide the signal.
+            if chance_copies <= RARE && run.len() <= MOST_REPEATS {
+                repeats.extend(run.chunk_by(|&a, &b| values[a as usize] == values[b as usize]));
             }
+        }
+        let keys = distinct(&hashes, seed, false);
+        let mut units = if let Split::Groups(groups) = split { distinct(groups, seed, true) } else { keys.clone() };
+        if !matches!(split, Split::Groups(_)) && n_rows - tied.len() + repeats.len() >= 10 {
+            repeats.iter().for_each(|rows| rows.iter().for_each(|&row| units[row as usize] = keys[rows[0] as usize]));
         }
         Ok(Self { keys, units })
     }
+}
+
+/// Seeded numbers that differ wherever `hashes` do, and also where they do not unless `keeps_ties`.
+fn distinct(hashes: &[u64], seed: u64, keeps_ties: bool) -> Vec<u32> {
+    let mut sorted: Vec<(u64, u32)> = hashes.iter().map(|&hash| derive(seed, hash)).zip(0..).collect();
+    sorted.par_sort_unstable();
+    let (mut numbers, mut next) = (vec![0; hashes.len()], 0);
+    for run in sorted.chunk_by(|a, b| keeps_ties && a.0 == b.0) {
+        // The top bit is spare, so that stepping past a collision never overflows.
+        let number = ((run[0].0 >> 33) as u32).max(next);
+        run.iter().for_each(|&(_, row)| numbers[row as usize] = number);
+        next = number + 1;
+    }
+    numbers
 }

@@ -37,5 +37,5 @@ fn read(observed: Observed) -> Result<Resolved> {
             format!("no held-out score can get a class with one row right, and that is so for {}", some_of(&lone));
         warnings.push(Warning::new("lone-class", message));
     }
-    Ok(Resolved { target, rows: observed.rows, labels, warnings })
+    Ok(Resolved { target, rows: observed.rows, labels, are_codes: observed.column.kind == Kind::Number, warnings })
 }

@@ -1,9 +1,11 @@
 //! What is predicted. Each kind of target is one file; the rest of fsel sees only classes or numbers.
 
 pub mod loss;
+mod order;
 mod spec;
 mod values;
 
+pub use order::is_ordered;
 pub use spec::{Resolved, Spec};
 pub use values::{Target, Task};
 

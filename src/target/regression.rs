@@ -20,5 +20,11 @@ fn read(observed: Observed) -> Result<Resolved> {
         );
     }
     let target = Target::of_numbers(SPEC.task, gather(&observed.column.values, &observed.rows));
-    Ok(Resolved { target, rows: observed.rows, labels: Vec::new(), warnings: observed.column.warnings })
+    Ok(Resolved {
+        target,
+        rows: observed.rows,
+        labels: Vec::new(),
+        are_codes: false,
+        warnings: observed.column.warnings,
+    })
 }

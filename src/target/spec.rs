@@ -30,6 +30,8 @@ pub struct Resolved {
     pub target: Target,
     pub rows: Vec<u32>,
     pub labels: Vec<String>,
+    /// Whether the classes are written as numbers.
+    pub are_codes: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -37,7 +39,7 @@ impl Resolved {
     /// Stands in where a command needs no target: one class of all rows.
     pub fn none(n_rows: usize) -> Self {
         let rows = (0..n_rows as u32).collect();
-        Self { target: Target::of_classes(&[n_rows]), rows, labels: Vec::new(), warnings: Vec::new() }
+        Self { target: Target::of_classes(&[n_rows]), rows, labels: Vec::new(), are_codes: false, warnings: Vec::new() }
     }
 }
 

@@ -3,7 +3,7 @@
 //! The rows are in the target's order, by class or by rising value, so that counting reads a class as a range.
 
 use crate::diagnostic::refuse;
-use crate::stats::association::Scaler;
+use crate::stats::association::{Scaler, unit_length};
 use crate::stats::metric::{Metric, Truth, outputs};
 use crate::stats::order::ranks;
 use crate::stats::{codes, gather, ranges};
@@ -105,14 +105,32 @@ impl Target {
         Truth::Numbers(values)
     }
 
+    /// Whether a few rows would decide a squared error, so that the values are better judged by their ranks.
+    pub fn has_heavy_tails(&self) -> bool {
+        const KURTOSIS: f64 = 15.0;
+        unit_length(self.values.to_vec()).iter().map(|value| value.powi(4)).sum::<f64>() * self.n_rows() as f64
+            > KURTOSIS
+    }
+
+    /// The metric of the held-out score.
+    pub fn held_out_metric(&self, wanted: Option<Metric>) -> Result<Metric> {
+        match wanted {
+            Some(Metric::D2) => Ok(Metric::D2),
+            None if self.has_heavy_tails() => Ok(Metric::RankR2),
+            _ => self.metric(wanted, Metric::BalancedAccuracy),
+        }
+    }
+
     /// The `wanted` metric if it suits this target; by default `for_classes`, or R² for numbers.
     pub fn metric(&self, wanted: Option<Metric>, for_classes: Metric) -> Result<Metric> {
-        let metric = wanted.unwrap_or(if self.is_numeric { Metric::R2 } else { for_classes });
-        if metric.is_for_classes() == self.is_numeric {
+        let usual = if self.is_numeric && for_classes != Metric::D2 { Metric::R2 } else { for_classes };
+        // Only a model that gives probabilities has a D², and the others keep their own metric.
+        let metric = wanted.filter(|&wanted| wanted != Metric::D2).unwrap_or(usual);
+        if metric != Metric::D2 && metric.is_for_classes() == self.is_numeric {
             let remedy = if self.is_numeric {
-                "use r2, neg-rmse or neg-mae, or give --task classification"
+                "use r2, d2, neg-rmse or neg-mae, or give --task classification"
             } else {
-                "use balanced-accuracy, accuracy, auc, average-precision or f1, or give --task regression"
+                "use balanced-accuracy, accuracy, auc, average-precision, f1 or d2, or give --task regression"
             };
             refuse!("metric", "--metric: the task is {}; {remedy}", self.task);
         }
