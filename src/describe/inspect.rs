@@ -3,7 +3,7 @@
 use super::warnings;
 use crate::control::Control;
 use crate::diagnostic::Warning;
-use crate::prepare::{Dataset, Feature};
+use crate::prepare::{Dataset, Feature, Wanted};
 use crate::result::Exclusion;
 use crate::settings::Settings;
 use crate::stats::order::count_distinct;
@@ -40,9 +40,9 @@ pub struct ColumnFacts {
 
 pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<Inspection> {
     // A last column that makes no target is a finding here, not a failure.
-    let (data, no_target) = match Dataset::new(table, settings, true) {
+    let (data, no_target) = match Dataset::new(table, settings, Wanted::Any) {
         Err(error) if settings.target.is_none() => {
-            (Dataset::new(table, settings, false)?, Some(Warning::new("no-target", error.to_string())))
+            (Dataset::new(table, settings, Wanted::Nothing)?, Some(Warning::new("no-target", error.to_string())))
         }
         data => (data?, None),
     };

@@ -1,9 +1,10 @@
 //! A table whose columns have roles: the target, the candidates, and the one that splits the rows.
 
+use super::drift;
 use super::profile::{Profile, gaps_as_level};
 use super::roles::{self, Bundle, Feature, Override, Roles};
 use super::shuffle::Shuffle;
-use super::split::Split;
+use super::split::{Split, hash_text};
 use super::variable::Variable;
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted, refuse, some_of};
@@ -13,11 +14,22 @@ use crate::settings::Settings;
 use crate::stats::gather;
 use crate::table::names::Lookup;
 use crate::table::{Column, Kind, Table, truth_value};
-use crate::target::{self, Resolved, Target};
+use crate::target::{self, Resolved, Target, Task};
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
 const DEFAULT_FOLDS: usize = 5;
+
+/// What a run needs of the target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    /// There is a target only if the settings name one.
+    Nothing,
+    Any,
+    /// Whole numbers that could be classes are classes.
+    Classes,
+}
 
 pub struct Dataset<'a> {
     pub table: &'a Table,
@@ -40,16 +52,15 @@ pub struct Dataset<'a> {
     pub warnings: Vec<Warning>,
     bundles: Vec<Bundle>,
     overrides: Vec<Override>,
-    is_categorical: Vec<bool>,
+    pub is_categorical: Vec<bool>,
     sorted_by_class: bool,
     profiles: Vec<OnceLock<Profile>>,
     shuffle: OnceLock<Shuffle>,
 }
 
 impl<'a> Dataset<'a> {
-    /// Without `needs_target`, there is one only if `settings` names it.
-    pub fn new(table: &'a Table, settings: &Settings, needs_target: bool) -> Result<Self> {
-        let names = table.names();
+    pub fn new(table: &'a Table, settings: &Settings, wanted: Wanted) -> Result<Self> {
+        let (names, needs_target) = (table.names(), wanted != Wanted::Nothing);
         ensure!(
             !names.is_empty() && (table.n_rows() > 0 || !needs_target),
             "the table has no rows; check the step that wrote it"
@@ -66,8 +77,8 @@ impl<'a> Dataset<'a> {
             "the table has one column, {}, so there is nothing to choose from; --delimiter names its separator",
             quoted(&names[0])
         );
-        let Resolved { target, rows, labels, warnings } = match target_column {
-            Some(column) => target::read(table, column, is_categorical[column], settings.task)?,
+        let Resolved { target, rows, labels, warnings, .. } = match target_column {
+            Some(column) => read_target(table, column, is_categorical[column], settings.task, wanted)?,
             None => Resolved::none(table.n_rows()),
         };
 
@@ -113,6 +124,34 @@ impl<'a> Dataset<'a> {
         })
     }
 
+    /// Lets the folds follow the date along which the target drifts most, if there is one and no option sets them.
+    pub fn follow_drift(&mut self) -> Result<()> {
+        if !matches!(self.split, Split::Random) {
+            return Ok(());
+        }
+        let drift = |feature: &Feature| {
+            let Feature::Column(index) = *feature else { return Ok(None) };
+            if !self.table.may_hold_dates(index) {
+                return Ok(None);
+            }
+            let column = self.load(index)?;
+            let is_date = self.exclusion(*feature) == Some(Exclusion::Date) && !column.ambiguous_dates;
+            anyhow::Ok(
+                is_date.then(|| drift::along(&column.values, &self.target)).flatten().map(|share| (index, share)),
+            )
+        };
+        let drifts: Vec<Option<(usize, f64)>> = self.candidates.par_iter().map(drift).collect::<Result<_>>()?;
+        if let Some((index, _)) = drifts.into_iter().flatten().max_by(|a, b| a.1.total_cmp(&b.1)) {
+            self.split = Split::time(self.table, index, &self.rows)?;
+            let message = format!(
+                "the target drifts along {}, so each fold is predicted from earlier dates only; give that column to --exclude for random folds",
+                quoted(&self.table.names()[index])
+            );
+            self.warnings.push(Warning::new("drift", message));
+        }
+        Ok(())
+    }
+
     /// One column on the rows in use. The first load also profiles it.
     pub fn load(&self, index: usize) -> Result<Column> {
         let name = &self.table.names()[index];
@@ -145,18 +184,40 @@ impl<'a> Dataset<'a> {
         self.load(index).map(|column| Variable { values: column.values, levels: column.labels.len() })
     }
 
+    /// How many columns the memory limit lets threads load at once.
+    pub fn columns_at_once(&self, control: &Control) -> usize {
+        /// A column as it is stored, as numbers, and on the rows in use; and as much again for what is made of it.
+        const BYTES_PER_CELL: f64 = 48.0;
+        let fits = |count: &usize| control.fits(BYTES_PER_CELL * (count * self.table.n_rows()) as f64);
+        (2..=rayon::current_num_threads()).rfind(fits).unwrap_or(1)
+    }
+
+    /// `work` for each of `items`, which loads a column, on as many threads as the memory limit allows.
+    pub fn for_columns<I: Sync, T: Send>(
+        &self,
+        control: &Control,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync + Send,
+    ) -> Vec<T> {
+        let at_once = self.columns_at_once(control);
+        let least = if at_once < rayon::current_num_threads() { items.len().div_ceil(at_once) } else { 1 };
+        items.par_iter().with_min_len(least).map(work).collect()
+    }
+
     /// Made when it is first needed, since a plain filter needs none.
     pub(super) fn shuffle(&self, control: &Control) -> Result<&Shuffle> {
         if let Some(shuffle) = self.shuffle.get() {
             return Ok(shuffle);
         }
-        let columns = self.candidates.iter().flat_map(|&feature| self.columns_of(feature)).collect();
+        let columns = self.candidates.iter().flat_map(|&feature| self.columns_of(feature));
+        let columns = columns.map(|column| (column, self.table.names()[column].as_str())).collect();
         let usable = |column: usize| {
             control.check()?;
-            let variable = self.variable(column)?;
-            Ok(self.exclusion(Feature::Column(column)).is_none().then_some(variable))
+            let cells = self.load(column)?;
+            Ok(self.exclusion(Feature::Column(column)).is_none().then_some(cells))
         };
-        let shuffle = Shuffle::new(columns, usable, &self.target, &self.split, self.seed)?;
+        let shuffle =
+            Shuffle::new(columns, usable, self.columns_at_once(control), &self.target, &self.split, self.seed)?;
         Ok(self.shuffle.get_or_init(|| shuffle))
     }
 
@@ -225,6 +286,27 @@ impl<'a> Dataset<'a> {
         );
         Ok(())
     }
+}
+
+fn read_target(table: &Table, index: usize, categorical: bool, task: Option<Task>, wanted: Wanted) -> Result<Resolved> {
+    /// Enough columns that some are likely to be related to the target. They are chosen by name, not by place.
+    const COLUMNS_READ: usize = 32;
+    let resolved = target::read(table, index, categorical, task)?;
+    if !resolved.are_codes || categorical || task.is_some() || wanted == Wanted::Classes {
+        return Ok(resolved);
+    }
+    let columns = || {
+        let mut others: Vec<usize> = (0..table.names().len()).filter(|&other| other != index).collect();
+        others.sort_by_cached_key(|&other| hash_text(&table.names()[other]));
+        let columns: Vec<Column> =
+            others.par_iter().take(COLUMNS_READ).map(|&other| table.column(other, false)).collect::<Result<_>>()?;
+        let numbers = columns.iter().filter(|column| column.kind == Kind::Number);
+        Ok(numbers.map(|column| gather(&column.values, &resolved.rows)).collect())
+    };
+    if !target::is_ordered(&resolved.target, columns)? {
+        return Ok(resolved);
+    }
+    target::read(table, index, false, Some(Task::Regression))
 }
 
 /// The class that `--positive` names; of two classes, the rarer by default.

@@ -3,6 +3,7 @@
 pub mod bins;
 mod dataset;
 mod dependence;
+mod drift;
 pub mod encode;
 pub mod folds;
 pub mod gram;
@@ -19,7 +20,7 @@ mod tests;
 mod variable;
 mod view;
 
-pub use dataset::Dataset;
+pub use dataset::{Dataset, Wanted};
 pub use roles::Feature;
 pub use split::Split;
 pub use variable::Variable;

@@ -2,22 +2,26 @@
 
 use crate::diagnostic::quoted;
 use crate::stats::gather;
+use crate::stats::random::derive;
 use crate::table::{Column, Kind, Table};
 use anyhow::{Result, bail, ensure};
 
 const MOST_FOLDS: usize = 100;
 
-/// How rows are held out. A column's values are ranks from 0, for each row in use.
+/// How rows are held out. For each row in use, a group is a hash of its name, and a time or a fold is a rank from 0.
 pub enum Split {
     Random,
-    Groups(Vec<u32>),
+    Groups(Vec<u64>),
     Time(Vec<u32>),
     Given(Vec<u32>),
 }
 
 impl Split {
     pub fn groups(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
-        ranks("--group", table, index, table.column(index, true)?, rows).map(Self::Groups)
+        let column = table.column(index, true)?;
+        ranks("--group", table, index, column.clone(), rows)?;
+        let group_of = hash_cells(&column);
+        Ok(Self::Groups(rows.iter().map(|&row| group_of(row as usize)).collect()))
     }
 
     pub fn time(table: &Table, index: usize, rows: &[u32]) -> Result<Self> {
@@ -43,6 +47,29 @@ impl Split {
             quoted(&table.names()[index])
         );
         Ok(Self::Given(folds))
+    }
+}
+
+/// Letter case and punctuation play no part, so that a file saved another way is dealt alike.
+pub fn hash_text(text: &str) -> u64 {
+    let letters = text.chars().filter(|symbol| symbol.is_alphanumeric()).flat_map(char::to_lowercase);
+    letters.fold(0, |hash, letter| derive(hash, letter.into()))
+}
+
+/// Gives a hash of each row's cell.
+pub fn hash_cells(column: &Column) -> impl Fn(usize) -> u64 + '_ {
+    let mut labels: Vec<u64> = column.labels.iter().map(|label| hash_text(label)).collect();
+    let mut seen = foldhash::HashSet::default();
+    // Labels such as `+` and `-` have no letters to tell them apart.
+    for hash in &mut labels {
+        while !seen.insert(*hash) {
+            *hash = derive(*hash, 0);
+        }
+    }
+    move |row| match column.values[row] {
+        value if value.is_nan() => 1,
+        value if labels.is_empty() => value.to_bits(),
+        value => labels[value as usize],
     }
 }
 

@@ -13,7 +13,6 @@ use crate::stats::{mean, product};
 use crate::target::Target;
 use anyhow::Result;
 use foldhash::HashMap;
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Columns that are held in memory.
@@ -102,8 +101,9 @@ impl<'a> View<'a> {
             .collect();
         columns.sort_unstable();
         columns.dedup();
-        let load = |column: usize| self.control.check().and_then(|()| Ok((column, self.column(column)?)));
-        let held: Vec<(usize, Variable)> = columns.into_par_iter().map(load).collect::<Result<_>>()?;
+        let load = |&column: &usize| self.control.check().and_then(|()| Ok((column, self.column(column)?)));
+        let held: Vec<(usize, Variable)> =
+            self.data.for_columns(&self.control, &columns, load).into_iter().collect::<Result<_>>()?;
         self.held = Some(Held { columns: Arc::new(held.into_iter().collect()), places: Rows::default() });
         self.features.retain(|&feature| self.data.exclusion(feature).is_none());
         Ok(self)
@@ -142,7 +142,7 @@ impl<'a> View<'a> {
             let parts = self.parts(feature)?;
             Ok(data.exclusion(feature).is_none().then(|| reduce(parts)).flatten())
         };
-        let outcomes: Vec<Result<Option<T>>> = self.features.par_iter().map(one).collect();
+        let outcomes: Vec<Result<Option<T>>> = data.for_columns(&self.control, &self.features, one);
         let originals = self.originals();
         let (mut features, mut reduced) = (Vec::with_capacity(outcomes.len()), Vec::with_capacity(outcomes.len()));
         for ((&feature, outcome), is_original) in self.features.iter().zip(outcomes).zip(originals) {
@@ -185,6 +185,13 @@ impl<'a> View<'a> {
             }
         }
         is_original
+    }
+
+    /// The rows' weights, scaled to a mean of 1.
+    pub fn relative_weights(&self) -> Vec<f32> {
+        let weights = || (0..self.n_rows()).map(|row| self.rows.weight(row));
+        let usual = mean(weights());
+        weights().map(|weight| (weight / usual) as f32).collect()
     }
 
     /// What models are fitted to and judged against under `metric`.
