@@ -11,7 +11,7 @@ use anyhow::Result;
 /// Fits boosted trees on the table's first rows, and gives the D² of the others: for all columns, or where a
 /// `path` of columns is given, after each of them.
 pub fn boost(table: &Table, settings: &Settings, n_training: u32, path: &[String]) -> Result<Vec<f64>> {
-    let data = Dataset::new(table, settings, true)?;
+    let data = Dataset::new(table, settings, crate::prepare::Wanted::Any)?;
     let mut view = View::new(&data, &Control::default());
     if !path.is_empty() {
         view.features.retain(|&feature| path.contains(&data.name(feature)));

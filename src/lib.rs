@@ -50,8 +50,7 @@ mod search;
 mod selector;
 mod settings;
 mod stats;
-#[doc(hidden)]
-pub mod table;
+mod table;
 mod target;
 
 pub use control::{Control, Progress};
@@ -59,9 +58,11 @@ pub use describe::inspect::{ColumnFacts, Inspection};
 pub use diagnostic::Warning;
 pub use library::{Error, FittedSelector, TargetElement, inspect, select};
 pub use result::Selection;
-pub use settings::{Binning, Costs, Given, Rule, Settings, Start};
+pub use settings::{Binning, Costs, Given, Rule, Settings, Start, TestTable};
 pub use stats::entropy::Estimator;
 pub use stats::metric::Metric;
+#[doc(hidden)]
+pub use table::Column;
 pub use table::{Decimal, Dialect, Kind, ReadOptions, Table};
 pub use target::Task;
 

@@ -146,6 +146,7 @@ pub enum Reason {
     K,
     Cv,
     Best,
+    Share,
     Elbow,
     Gain,
     Score,
@@ -180,15 +181,36 @@ pub struct Validation {
     pub held_out: f64,
     /// The standard error of `held_out`.
     pub error: f64,
-    /// The same figure with every usable column.
+    /// The share of a constant's loss that is saved on the same rows: by log loss for classes, or squared error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub d2: Option<f64>,
+    /// The model that judged: `boost`, `linear` or `knn`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The same figure as `held_out` with every usable column.
     pub all_columns: f64,
     /// The same figure with no column.
     pub baseline: f64,
     /// How many rows were judged: all, or a class-balanced sample of a tall table.
     pub rows: usize,
+    /// How many folds were held out. On a tall table one may settle the size.
     pub folds: usize,
-    /// The better model's score at each size. Its highest point flatters.
+    /// The model's score at each size. Its highest point flatters.
     pub curve: Vec<CurvePoint>,
+    /// With `--test`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<TestScore>,
+}
+
+/// The model, fitted on all the rows with the selected columns, and scored on another table.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TestScore {
+    /// By `validation.metric`.
+    pub score: f64,
+    pub error: f64,
+    pub d2: f64,
+    pub baseline: f64,
+    pub rows: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -196,6 +218,9 @@ pub struct CurvePoint {
     pub size: usize,
     pub score: f64,
     pub error: f64,
+    /// What sizes are compared by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub d2: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -306,8 +331,26 @@ pub struct Against {
     pub new_score: f64,
     /// The standard error of their difference.
     pub error: f64,
-    /// Whether the earlier selection is now clearly worse, which is exit status 3.
+    /// Whether the new selection clearly beats the earlier one. A higher `new_score` alone may be chance.
     pub worse: bool,
+    /// Any but `holds` is exit status 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The verdict's cause, in one sentence.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Holds,
+    /// The new selection is clearly better.
+    Outdone,
+    /// One of its columns is missing, empty or of another type.
+    Broken,
+    /// Its score has clearly fallen.
+    Degraded,
 }
 
 /// Among the leading features, with the target last. Where one side has more than two labels there is no sign.

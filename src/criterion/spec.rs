@@ -61,6 +61,8 @@ pub struct Spec {
     /// Whether a cursor's values equal [`Criterion::value`]. Otherwise they are estimates that depend on its path.
     #[cfg_attr(not(test), expect(dead_code, reason = "only the tests compare a cursor with `value`"))]
     pub has_exact_cursor: bool,
+    /// Whether `backward` tries its last few removals, since near-copies share a weight and so outlast a weaker column.
+    pub tries_last_removals: bool,
     /// Taller tables are scored on a class-balanced sample of this many rows.
     pub most_rows: fn(&Target, &Settings) -> usize,
     /// The most features that one subset may hold.
@@ -85,6 +87,7 @@ impl Spec {
         is_monotone: |_| false,
         weights: Weights::Never,
         has_exact_cursor: true,
+        tries_last_removals: false,
         most_rows: |_, _| usize::MAX,
         widest: usize::MAX,
         bytes_per_cell: 0.0,

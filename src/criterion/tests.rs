@@ -6,7 +6,7 @@ use crate::control::Control;
 use crate::prepare::bins::Binner;
 use crate::prepare::encode::Matrix;
 use crate::prepare::gram::Model;
-use crate::prepare::{Dataset, View};
+use crate::prepare::{Dataset, View, Wanted};
 use crate::settings::Settings;
 use crate::stats::entropy::Estimator;
 use crate::stats::metric::{Metric, Truth};
@@ -136,7 +136,7 @@ fn knn_equals_leave_one_out_on_linfas_tree() {
     // The last size takes the criterion through its own tree, and the others through the kernels.
     for (rows, classes) in [(300, 2), (300, 0), (12_000, 0)] {
         let table = random_table(10, Shape { rows, numbers: 10, classes, mixed: false });
-        let data = Dataset::new(&table, &Settings::default(), true).unwrap();
+        let data = Dataset::new(&table, &Settings::default(), Wanted::Any).unwrap();
         let mut view = View::new(&data, &Control::default());
         let settings = Settings { metric: (classes > 0).then_some(Metric::Accuracy), ..Settings::default() };
         let (knn, matrix, truth) = (

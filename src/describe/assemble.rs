@@ -65,7 +65,7 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
     if path.n_rows < data.rows.len() {
         automatic.push(("sample_rows", path.n_rows.into()));
     }
-    if matches!(path.space.rule, Rule::Cv | Rule::Best | Rule::Elbow | Rule::Peak) {
+    if path.space.rule.is_cross_validated() || matches!(path.space.rule, Rule::Elbow | Rule::Peak) {
         automatic.push(("path_length", path.space.size.into()));
     }
     for (name, value) in automatic.into_iter().chain(trace.automatic.iter().cloned()) {

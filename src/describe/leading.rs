@@ -1,13 +1,12 @@
 //! A look at the first few selected features: how they correlate, whether one gives the target away, and odd rows.
 
 use super::odd_rows;
+use crate::criterion::engine::column::Associator;
 use crate::criterion::engine::correlation::Profiled;
 use crate::diagnostic::{Warning, quoted};
 use crate::judge::signal::FEWEST_ROWS;
-use crate::kernel::simd;
 use crate::prepare::{Feature, Variable, View};
 use crate::result::{Correlations, OddRow};
-use crate::stats::association::unit_length;
 use crate::stats::mean;
 use crate::stats::order::{ranks, rising, ties};
 use crate::target::Target;
@@ -15,8 +14,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 const MOST_FEATURES: usize = 12;
-const MOST_ROWS: usize = 4000;
-const NEARLY_PERFECT: f64 = 0.99;
+pub const MOST_ROWS: usize = 4000;
+/// A column that reaches this balanced accuracy, or this correlation, alone is more often a leak than a cause.
+const TELLING_ACCURACY: f64 = 0.96;
+const TELLING_CORRELATION: f64 = 0.98;
+/// Less is needed of its gaps, since a cell is often filled in only once the outcome is known.
+const TELLING_GAPS: f64 = 0.9;
 
 #[derive(Default)]
 pub struct Leading {
@@ -58,24 +61,42 @@ pub fn examine(view: &View, selected: &[Feature]) -> Result<Leading> {
         odd_rows: odd_rows::find(view, &whole)?,
         warnings: Vec::new(),
     };
+    if data.target_column.is_none() || view.n_rows() < FEWEST_ROWS {
+        return Ok(leading);
+    }
     let target = view.target.take(&balanced);
-    for (feature, parts) in whole.iter().filter(|_| data.target_column.is_some() && view.n_rows() >= FEWEST_ROWS) {
-        if parts.iter().any(|part| alone(&part.take(&balanced), &target) >= NEARLY_PERFECT) {
-            let message = format!(
-                "{} alone predicts the target almost perfectly; if it is known only afterwards, leave it out with --exclude",
-                quoted(&data.name(*feature))
-            );
-            leading.warnings.push(Warning::new("leak", message));
-        }
+    let telling = if target.is_numeric() { TELLING_CORRELATION } else { TELLING_ACCURACY };
+    for (feature, parts) in &whole {
+        let parts: Vec<Variable> = parts.iter().map(|part| part.take(&balanced)).collect();
+        let gaps = |part: &Variable| Variable {
+            values: part.values.iter().map(|value| f64::from(value.is_nan())).collect(),
+            levels: 2,
+        };
+        let name = quoted(&data.name(*feature));
+        let subject = if parts.iter().any(|part| alone(&gaps(part), &target) >= TELLING_GAPS) {
+            format!("whether {name} is filled in")
+        } else if parts.iter().any(|part| alone(part, &target) >= telling) {
+            format!("{name} alone")
+        } else {
+            continue;
+        };
+        let message = format!(
+            "{subject} predicts the target almost perfectly; if it is known only afterwards, leave it out with --exclude"
+        );
+        leading.warnings.push(Warning::new("leak", message));
     }
     Ok(leading)
 }
 
-/// The size of Spearman's correlation; or for classes, the balanced accuracy of calling each row by the others that
+/// The size of the correlation on ranks; or for classes, the balanced accuracy of calling each row by the others that
 /// share its value, or else by the row before it.
 fn alone(variable: &Variable, target: &Target) -> f64 {
     if target.is_numeric() {
-        return simd().dot(&unit_length(ranks(&variable.values)), &unit_length(ranks(&target.values))).abs();
+        let values = if variable.is_nominal() { variable.values.clone() } else { ranks(&variable.values) };
+        let found = Associator::new(&target.ranked()).measure(&Variable { values, levels: variable.levels });
+        // Labels explain some of any target by chance, and a column with gaps says nothing of those rows.
+        let by_chance = found.df / found.n_rows.max(1.0);
+        return ((found.correlation.powi(2) - by_chance).max(0.0) * found.n_rows / target.n_rows() as f64).sqrt();
     }
     let (classes, sizes) = (target.class_of_rows(), target.class_sizes());
     let values: Vec<f64> = variable.values.iter().map(|&value| if value.is_nan() { f64::MAX } else { value }).collect();

@@ -1,8 +1,13 @@
 //! Held-out rows: the folds and learners that judge a selection, and what their scores choose.
+//!
+//! Sizes are compared by the deviance explained, D² = 1 − loss / loss of a constant, on the same rows.
 
 mod curves;
-mod scores;
+mod exam;
+mod holdout;
+mod related;
 pub mod signal;
+mod size;
 
-pub use curves::{Curves, Pick};
-pub use scores::{Estimate, Judge};
+pub use curves::{Curves, Estimate, Pick, Series};
+pub use holdout::{Growth, Judge};

@@ -1,62 +1,44 @@
 //! The test for any signal at all, which comes before any size.
 
-use super::scores::Judge;
-use crate::criterion::{Move, Need, mi};
-use crate::prepare::folds::shuffled_units;
-use crate::settings::Settings;
-use crate::stats::{mean, ratio_or_zero};
+use super::curves::Curves;
+use super::exam::total;
+use super::holdout::Judge;
+use super::related;
+use crate::prepare::{Split, View};
 use anyhow::Result;
 
 /// Under this many rows no margin is fair to both signal and noise.
 pub const FEWEST_ROWS: usize = 30;
-/// In standard errors of one score under chance. The best of a curve on noise seldom gets this far.
-const MARGIN: f64 = 3.25;
-/// A correlation has no steps to get stuck on, so its best of a curve reaches further.
-const REGRESSION_MARGIN: f64 = 3.6;
+/// The standard errors by which the best D² must beat a constant. A fit to noise loses on average, so this is about
+/// as strict as 3.5 standard errors in a correlation, which the best of a curve on noise seldom reaches.
+const MARGIN: f64 = 1.9;
+const CORRELATION_MARGIN: f64 = 3.3;
 /// The chance that any column of noise passes the second test.
 const ANY_COLUMN_LEVEL: f64 = 0.01;
 
-/// How many rows carry one row's worth of evidence: more than 1 where rows that belong together share their target.
-fn design_effect(judge: &Judge) -> Result<f64> {
-    let (strata, units) = (judge.view.target.strata(), shuffled_units(&judge.view, 0)?);
-    let alike = |rows: &[u32]| {
-        rows.chunk_by(|&a, &b| strata[a as usize] == strata[b as usize])
-            .map(|equal| (equal.len() * (equal.len() - 1)) as f64)
-            .sum::<f64>()
+/// Whether the best subset beats a constant on held-out rows, by more than chance would.
+pub fn is_present(judge: &Judge, curves: &Curves) -> Result<bool> {
+    let (parts, all) = (judge.all_parts(), judge.parts());
+    let best = curves.best(judge, &parts, 0..curves.sizes.len() + 1);
+    if best.d2 <= 0.0 {
+        return Ok(false);
+    }
+    let beats = |constant: fn(&super::exam::Part) -> &[f32]| {
+        let lead = judge.lead(&parts, |part| curves.losses(part, best), |part| constant(all[part].1));
+        lead.score > MARGIN * lead.error
     };
-    let pairs = |rows: &[u32]| (rows.len() * (rows.len() - 1)) as f64;
-    let all: Vec<u32> = (0..strata.len() as u32).collect();
-    let (by_chance, n_pairs) = (alike(&all) / pairs(&all), units.iter().map(|unit| pairs(unit)).sum::<f64>());
-    let agreement =
-        ratio_or_zero(ratio_or_zero(units.iter().map(|unit| alike(unit)).sum(), n_pairs) - by_chance, 1.0 - by_chance);
-    Ok(1.0 + agreement.max(0.0) * n_pairs / strata.len() as f64)
+    if !matches!(judge.examples.view.data.split, Split::Time(_)) {
+        return Ok(beats(|part| &part.constant) || has_related_column(&judge.examples.view)?);
+    }
+    // Any column that drifts can tell that the target has moved on from its old mean. A real one must also beat the
+    // latest mean, or follow the target within short stretches of time.
+    let covariances = || curves.scores.iter().map(|scores| scores[best.learner][best.point].covariances.as_slice());
+    let squares: f64 = covariances().flatten().map(|&covariance| f64::from(covariance).powi(2)).sum();
+    Ok(beats(|part| &part.recent) || covariances().map(total).sum::<f64>() > CORRELATION_MARGIN * squares.sqrt())
 }
 
-/// Whether `best`, the highest held-out signal, beats chance; or else whether some one column is surely related.
-pub fn is_present(judge: &Judge, best: f64) -> Result<bool> {
-    let (view, effect) = (&judge.view, design_effect(judge)?);
-    let tested = judge.test_rows();
-    let (chance, margin, variance) = match view.target.is_numeric() {
-        true => (0.0, REGRESSION_MARGIN, 1.0 / (tested.len() - 1).max(1) as f64),
-        false => {
-            let sizes = view
-                .target
-                .classes
-                .iter()
-                .map(|class| tested.iter().filter(|&&row| class.contains(&(row as usize))).count() as f64);
-            let sizes: Vec<f64> = sizes.filter(|&size| size > 0.0).collect();
-            let n_classes = sizes.len() as f64;
-            (1.0 / n_classes, MARGIN, (n_classes - 1.0) * mean(sizes.iter().map(|size| 1.0 / size)) / n_classes.powi(3))
-        }
-    };
-    if best > chance + margin * (variance * effect).sqrt() {
-        return Ok(true);
-    }
-    // Accuracy is blunt: a few dozen rows, or a faint effect in many, can show a column's link beyond doubt and not clear that margin.
-    let mut view = view.clone();
-    let information = mi::SPEC.instantiate(&mut view, &Settings::default())?;
-    let (mut cursor, moves) = (information.cursor(&[])?, (0..view.features.len()).map(Move::Add).collect::<Vec<_>>());
-    cursor.probe(&moves, Need::All)?;
-    let least = moves.iter().filter_map(|&step| cursor.describe(step)?.ln_p).fold(0.0, f64::min);
-    Ok(least / effect < (ANY_COLUMN_LEVEL / moves.len() as f64).ln())
+/// A few dozen rows, or a faint effect in many, can show a column's link beyond doubt and not clear the margin.
+fn has_related_column(view: &View) -> Result<bool> {
+    let ln_p = related::ln_p_values(view)?.1;
+    Ok(ln_p.iter().any(|&own| own < (ANY_COLUMN_LEVEL / ln_p.len() as f64).ln()))
 }

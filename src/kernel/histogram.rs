@@ -189,6 +189,7 @@ impl Isa {
                 }
             }
             let (unsplit, mut best) = (total.score(penalty.ridge), 0);
+            #[expect(clippy::needless_range_loop, reason = "the index runs along several rows at once")]
             for at in 0..levels.len().next_multiple_of(8).min(TREE_LEVELS) {
                 let left_hessian = half(running[0][at], 0) as f32;
                 let right_hessian = total.hessian() - left_hessian;

@@ -1,44 +1,48 @@
 //! The neighbour learner: each test row is predicted by the vote of its nearest training rows.
 
-use super::seam::{Chain, Extension, Learner, Predictions, Spec};
+use super::seam::{Chain, Examples, Extension, Learner, Predictions, Spec};
 use super::vote::{Scratch, Voters, by_output};
 use super::wide::WideTable;
 use crate::control::Control;
 use crate::kernel::{Axis, simd};
+use crate::prepare::Feature;
 use crate::prepare::encode::axes;
 use crate::prepare::folds::Fold;
-use crate::prepare::{Feature, View};
-use crate::stats::metric::{Scorer, Truth};
+use crate::stats::gather;
 use anyhow::Result;
 use rayon::prelude::*;
 
 pub const SPEC: Spec = Spec {
-    build: |view, scorer| {
-        Ok(Box::new(Knn { view: view.clone(), truth: view.truth(scorer.metric), scorer: scorer.clone() }))
-    },
+    name: "knn",
+    reads_products: true,
+    suits_many_columns: false,
+    build: |examples| Ok(Box::new(Knn(examples))),
 };
 
+/// The cost is the voters times the test rows, so only this many training rows vote.
+const MOST_VOTERS: usize = 4000;
 /// The test rows in one thread's piece of work.
 const TILE: usize = 16;
 
-struct Knn<'a> {
-    view: View<'a>,
-    truth: Truth,
-    scorer: Scorer,
-}
+struct Knn<'a>(&'a Examples<'a>);
 
 impl Knn<'_> {
     fn voters(&self, Fold { training, .. }: &Fold) -> Voters {
         // More rows can afford more voters, who smooth the noise that five would chase.
         let k = ((training.len() as f64).sqrt() / 4.0).clamp(5.0, 15.0) as usize;
         let k = k.min(training.len() / 3).max(1);
-        Voters::new(k, self.truth.take(training), self.view.target.n_classes(), self.scorer.counts_rows())
+        Voters::new(k, self.0.truth.take(training), self.0.view.target.n_classes(), None)
     }
 }
 
 impl Learner for Knn<'_> {
     fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
-        vote(&self.voters(fold), &Chain::new(&self.view, fold, sets, axes)?, fold.test.len(), &self.view.control)
+        let view = &self.0.view;
+        let (voting, _) = view.take(&fold.training).sample_with_rows(MOST_VOTERS)?;
+        let fold = Fold { training: gather(&fold.training, &voting), test: fold.test.clone() };
+        let voters = self.voters(&fold);
+        let votes = vote(&voters, &Chain::new(view, &fold, sets, axes)?, fold.test.len(), &view.control)?;
+        Ok(votes.into_iter().map(|votes| voters.log_odds(votes)).collect())
     }
 
     fn predict_wide(&self, fold: &Fold, table: &WideTable) -> Result<Predictions> {
@@ -50,7 +54,7 @@ impl Learner for Knn<'_> {
             let distance = |(&other, length): (&u32, &f32)| (own + length - 2.0 * table.product(row, other)).max(0.0);
             voters.predict(&fold.training.iter().zip(&lengths).map(distance).collect::<Vec<_>>(), &mut scratch, votes);
         }
-        Ok(by_output(votes.chunks(voters.outputs()), voters.outputs()))
+        Ok(voters.log_odds(by_output(votes.chunks(voters.outputs()), voters.outputs())))
     }
 }
 

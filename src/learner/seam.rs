@@ -3,19 +3,49 @@
 use super::wide::WideTable;
 use crate::prepare::folds::Fold;
 use crate::prepare::{Feature, Variable, View};
-use crate::stats::metric::Scorer;
+use crate::stats::metric::{Metric, Truth};
+use crate::target::loss::{Loss, loss_for};
 use anyhow::Result;
 use rayon::prelude::*;
 
-/// Laid out as `[output][row]`.
+/// Laid out as `[output][row]`: a number, or the classes' log-odds as if all were equally common.
 pub type Predictions = Vec<f64>;
 
 pub struct Spec {
-    /// The scorer says what to predict, and what the classes weigh.
-    pub build: for<'a> fn(&View<'a>, &Scorer) -> Result<Box<dyn Learner + 'a>>,
+    pub name: &'static str,
+    /// Whether it predicts a wide table from the inner products of its rows.
+    pub reads_products: bool,
+    /// If not, `all_columns` is not left to it alone, since that would flatter the selection.
+    pub suits_many_columns: bool,
+    pub build: for<'a> fn(&'a Examples<'a>) -> Result<Box<dyn Learner + 'a>>,
 }
 
-/// Built once for a view's rows.
+/// Weighted rows, their features, and what is to be predicted of them.
+#[derive(Clone)]
+pub struct Examples<'a> {
+    pub view: View<'a>,
+    pub truth: Truth,
+}
+
+impl<'a> Examples<'a> {
+    pub fn new(view: View<'a>, metric: Metric) -> Self {
+        Self { truth: view.truth(metric), view }
+    }
+
+    /// The same rows with the usable ones of `features`, held in memory.
+    pub fn with_features(&self, features: Vec<Feature>) -> Result<Self> {
+        let mut view = self.view.clone();
+        view.features = features;
+        view.with_copies = true;
+        Ok(Self { view: view.hold()?, truth: self.truth.clone() })
+    }
+
+    pub fn loss(&self) -> Box<dyn Loss> {
+        loss_for(&self.truth, self.view.target.n_classes(), self.view.relative_weights())
+    }
+}
+
+/// Built once for some examples.
 pub trait Learner: Sync + Send {
     /// Fits each of `sets` on the fold's training rows, and predicts its test rows.
     /// A set often extends the one before it, and then the fit can be extended too.

@@ -66,6 +66,19 @@ impl Voters {
         }
     }
 
+    /// Turns shares of the vote into log-odds, with one more vote spread over the classes so that none is ruled out.
+    pub fn log_odds(&self, mut votes: Vec<f64>) -> Vec<f64> {
+        let spare = 1.0 / (self.k * self.weights.len().max(1)) as f64;
+        match self.weights.len() {
+            0 => {}
+            2 => votes
+                .iter_mut()
+                .for_each(|lead| *lead = ((1.0 + *lead + 2.0 * spare) / (1.0 - *lead + 2.0 * spare)).ln()),
+            _ => votes.iter_mut().for_each(|share| *share = if *share > 0.0 { (*share / spare).ln_1p() } else { 0.0 }),
+        }
+        votes
+    }
+
     pub fn poll(&self, neighbours: impl Iterator<Item = usize>, ballot: &mut Vec<f64>, predicted: &mut [f64]) {
         ballot.clear();
         ballot.resize(self.ballot_size(), 0.0);

@@ -23,15 +23,16 @@ pub struct WideTable {
 }
 
 impl WideTable {
-    /// `None` where the view is not wide.
-    pub fn new(view: &View) -> Result<Option<Self>> {
+    pub fn is_needed(view: &View) -> Result<bool> {
         let n_rows = view.n_rows();
         let width_of = |&feature: &Feature| {
             anyhow::Ok(view.parts(feature)?.iter().map(|part| Encoder::fit(part, n_rows).width()).sum::<usize>())
         };
-        if view.features.len() <= WIDE && view.features.par_iter().map(width_of).sum::<Result<usize>>()? <= WIDE {
-            return Ok(None);
-        }
+        Ok(view.features.len() > WIDE || view.features.par_iter().map(width_of).sum::<Result<usize>>()? > WIDE)
+    }
+
+    pub fn new(view: &View) -> Result<Self> {
+        let n_rows = view.n_rows();
         let mut table = Self { features: view.features.clone(), width: 0, products: Mat::zeros(n_rows, n_rows) };
         for features in view.features.chunks((BATCH_CELLS / n_rows).max(TILE)) {
             view.control.check()?;
@@ -39,7 +40,7 @@ impl WideTable {
             let packed = features.par_iter().map(encode).collect::<Result<Vec<_>>>()?.concat();
             table.add(MatRef::from_column_major_slice(&packed, n_rows, packed.len() / n_rows));
         }
-        Ok(Some(table))
+        Ok(table)
     }
 
     fn add(&mut self, x: MatRef<f32>) {

@@ -4,11 +4,12 @@ use super::command::Command;
 use crate::criterion::{self, Family};
 use crate::diagnostic::{quoted, refuse};
 use crate::option::{Options, Scope, flag};
-use crate::prepare::Dataset;
+use crate::prepare::{Dataset, Wanted};
 use crate::search::{self, Limits, Needs, PATH_LENGTH, Sizing};
 use crate::selector::auto::Auto;
 use crate::selector::{Method, Screen, Search, Selector, Validated, narrowed};
 use crate::settings::{Rule, Settings};
+use crate::stats::metric::Metric;
 use anyhow::Result;
 use std::num::NonZeroUsize;
 
@@ -34,16 +35,15 @@ impl<'s> Plan<'s> {
             refuse!("k", "-k must be no more than --max-size");
         }
         let criterion = settings.criterion.as_deref().map(|name| criterion::find("criterion", name)).transpose()?;
+        settings.model.as_deref().map(crate::learner::find).transpose()?;
         let screen = settings.screen.as_deref().map(parse_screen).transpose()?;
         let plan = Self { settings, command, limits: limits(settings, command, criterion), criterion, screen };
-        let mut possible = Vec::from_iter(criterion);
-        if let Command::Search(search) = command {
-            if criterion.is_none() {
-                possible.extend([search.criteria.for_classes, search.criteria.for_numbers]);
-            }
-            plan.check_pair(search, possible[0])?;
+        match (command, criterion) {
+            (Command::Search(search), Some(criterion)) => plan.check_pair(search, criterion)?,
+            // The default is checked once the table is known.
+            (Command::Search(_), None) => {}
+            _ => plan.check_options(Vec::new())?,
         }
-        plan.check_options(possible)?;
         Ok(plan)
     }
 
@@ -54,16 +54,35 @@ impl<'s> Plan<'s> {
             Command::Auto => return Ok(Box::new(Auto(settings))),
             Command::Method(method) => (narrowed(Method { method, settings }, self.screen, settings), None),
             Command::Search(search) => {
-                let criteria = &search.criteria;
-                let default = if data.target.is_numeric() { criteria.for_numbers } else { criteria.for_classes };
-                let criterion = self.criterion.unwrap_or(default);
-                self.check_options(vec![criterion])?;
+                let criterion = self.criterion_for(search, data);
+                self.check_pair(search, criterion)?;
                 let runs = if self.limits.rule.is_cross_validated() { 1 + data.n_folds } else { 1 };
                 let by = |search| narrowed(Search { search, criterion, settings, runs }, self.screen, settings);
                 (by(search), (search.sizing == Sizing::UpFront).then(|| by(&search::forward::SPEC)))
             }
         };
         Ok(Box::new(Validated { inner, sizer, holds_rows_out: self.holds_rows_out(), settings }))
+    }
+
+    fn criterion_for(&self, search: &search::Spec, data: &Dataset) -> &'static criterion::Spec {
+        self.criterion.unwrap_or_else(|| (search.criterion.choose)(&data.target, self.settings))
+    }
+
+    pub fn wanted_target(&self) -> Wanted {
+        let mut criteria = self.criterion.into_iter().chain(self.screen.map(|screen| screen.criterion));
+        let needs_classes = criteria.any(|spec| spec.for_regression.is_some())
+            || self.settings.metric.is_some_and(|metric| metric.is_for_classes() && metric != Metric::D2)
+            || self.settings.positive.is_some();
+        match self.command.takes(Scope::Supervised) {
+            false => Wanted::Nothing,
+            true if needs_classes => Wanted::Classes,
+            true => Wanted::Any,
+        }
+    }
+
+    pub fn uses_folds(&self, data: &Dataset) -> bool {
+        self.holds_rows_out()
+            || matches!(self.command, Command::Search(search) if self.criterion_for(search, data).family == Family::Wrapper)
     }
 
     /// The limits for repeating a selection of `size` features on sub-samples.
@@ -76,6 +95,7 @@ impl<'s> Plan<'s> {
         self.limits.rule.is_cross_validated()
             || self.settings.validate
             || self.settings.against.is_some()
+            || self.settings.test.is_some()
             || matches!(self.command, Command::Auto)
     }
 
@@ -107,7 +127,7 @@ impl<'s> Plan<'s> {
                 "`exec` reads the table itself, so fsel cannot hold rows out or add products for it; use -k, --stop best or a threshold, and validate in the evaluator"
             );
         }
-        Ok(())
+        self.check_options(vec![criterion])
     }
 
     /// An option that none of the `criteria` reads is a mistake, not something to pass over.
@@ -158,7 +178,7 @@ fn limits(settings: &Settings, command: Command, criterion: Option<&criterion::S
         _ if is_external => Rule::Peak,
         _ => Rule::Cv,
     };
-    let chooses_on_path = matches!(rule, Rule::Cv | Rule::Best | Rule::Peak) || (rule == Rule::Elbow && !is_ranking);
+    let chooses_on_path = rule.is_cross_validated() || rule == Rule::Peak || (rule == Rule::Elbow && !is_ranking);
     let length = if chooses_on_path { PATH_LENGTH } else { usize::MAX };
     Limits { rule, size: k.or(max_size).unwrap_or(length), max_size, budget }
 }

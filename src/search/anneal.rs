@@ -1,8 +1,7 @@
 //! Simulated annealing (Kirkpatrick, Gelatt and Vecchi 1983) over subsets of one size.
 
 use super::stochastic::Explorer;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion;
+use super::{About, LINEAR, Needs, Problem, Sizing, Spec, Trace};
 use anyhow::Result;
 use rand::RngExt;
 
@@ -14,7 +13,7 @@ pub const SPEC: Spec = Spec {
         cost: "`--evaluations` subsets",
         misses: "Among thousands of columns a random swap seldom helps. Use `--screen`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,

@@ -1,8 +1,8 @@
 //! Sequential backward elimination, and recursive elimination by a model's weights.
 
 use super::stepper::Stepper;
-use super::{About, Change, Defaults, Needs, Problem, Rule, Sizing, Spec, Trace};
-use crate::criterion::{self, Detail, Id, Move, Weights};
+use super::{About, Change, LINEAR, Needs, Problem, Rule, Sizing, Spec, Trace};
+use crate::criterion::{Detail, Id, Move, Weights};
 use crate::stats::best_first;
 use anyhow::Result;
 
@@ -14,7 +14,7 @@ pub const SPEC: Spec = Spec {
         cost: "`p² / 2` moves; by shares, about `log p` fits or sweeps",
         misses: "With more columns than rows, the first removals are little better than guesses. Use `forward`, or `--screen`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,
@@ -55,6 +55,10 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     Ok(())
 }
 
+/// Among the last few columns each removal matters and each fit is cheap, so the lightest can be tried.
+const LAST_FEW: usize = 12;
+const TRIED: usize = 3;
+
 fn eliminate_by_weight(problem: &Problem, trace: &mut Trace, next_count: impl Fn(usize) -> usize) -> Result<()> {
     let (space, criterion) = (problem.space, problem.criterion);
     // Each size is passed once, so a fold needs no scores to tell its subsets apart.
@@ -72,8 +76,15 @@ fn eliminate_by_weight(problem: &Problem, trace: &mut Trace, next_count: impl Fn
         trace.worths = set.iter().copied().zip(criterion.weights(&set)?).collect();
         // From the right, so that of equal columns the leftmost stays.
         let (ids, negated): (Vec<Id>, Vec<f64>) = trace.worths.iter().rev().map(|&(id, weight)| (id, -weight)).unzip();
-        let lightest_first = best_first(&negated).into_iter().map(|at| ids[at]);
-        let leaving = space.take_out(&mut set, lightest_first, next_count(ids.len()));
+        let mut lightest_first: Vec<Id> = best_first(&negated).into_iter().map(|at| ids[at]).collect();
+        if problem.spec.tries_last_removals && set.len() <= LAST_FEW {
+            let moves: Vec<Move> = lightest_first.iter().take(TRIED).copied().map(Move::Remove).collect();
+            lightest_first.splice(
+                ..moves.len(),
+                best_first(&criterion.values(&set, &moves)?).into_iter().map(|at| moves[at].id()),
+            );
+        }
+        let leaving = space.take_out(&mut set, lightest_first.into_iter(), next_count(ids.len()));
         let detail = Detail::of(score(&set)?);
         problem.control.advance(leaving.len());
         leaving.into_iter().for_each(|id| trace.push(space, Change::Move(Move::Remove(id)), detail, None));

@@ -6,7 +6,7 @@
 
 use super::best_subsets::BestSubsets;
 use super::exhaustive::{self, moved};
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace, floating};
+use super::{About, DefaultCriterion, Needs, Problem, Sizing, Spec, Trace, floating};
 use crate::criterion::{self, BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
 use anyhow::Result;
@@ -20,7 +20,10 @@ pub const SPEC: Spec = Spec {
         cost: "exponential at worst, and seconds for about 50 columns; past 64 it is `exhaustive` or refused",
         misses: "Nothing that its criterion sees, but monotone criteria are in-sample. Read `held_out`.",
     },
-    criteria: Defaults { for_classes: &criterion::separation::SPEC, for_numbers: &criterion::r2::SPEC },
+    criterion: DefaultCriterion {
+        name: "separation; r2 for regression",
+        choose: |target, _| if target.is_numeric() { &criterion::r2::SPEC } else { &criterion::separation::SPEC },
+    },
     needs: Needs::Monotone,
     sizing: Sizing::UpFront,
     run,

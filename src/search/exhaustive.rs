@@ -2,8 +2,8 @@
 
 use super::best_subsets::BestSubsets;
 use super::problem::Space;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion::{self, BoxedCursor, Id, Move, Need};
+use super::{About, LINEAR, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion::{BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ pub const SPEC: Spec = Spec {
         cost: "`p choose k` subsets; refused past about ten minutes of work, or two without `-k`",
         misses: "Nothing, but the best of very many scores flatters most. Read `held_out`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,

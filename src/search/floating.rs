@@ -1,8 +1,7 @@
 //! Sequential floating selection (Pudil, Novovičová and Kittler 1994), in either direction.
 
 use super::stepper::Stepper;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion;
+use super::{About, LINEAR, Needs, Problem, Sizing, Spec, Trace};
 use crate::settings::Start;
 use crate::stats::beats;
 use anyhow::Result;
@@ -15,7 +14,7 @@ pub const SPEC: Spec = Spec {
         cost: "a few times `forward`",
         misses: "Pairs of which neither column shows alone. Use `--from full`, or `--products`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Subsets,
     sizing: Sizing::Path,
     run,

@@ -1,9 +1,13 @@
 //! Sequential forward selection.
 
 use super::stepper::Stepper;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
+use super::{About, DefaultCriterion, Needs, Problem, Sizing, Spec, Trace};
 use crate::criterion;
+use crate::learner::linear;
+use crate::option::{Options, Scope};
+use crate::settings::Settings;
 use crate::stats::beats;
+use crate::target::Target;
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -14,11 +18,24 @@ pub const SPEC: Spec = Spec {
         cost: "`p k` moves",
         misses: "Columns that are useless until another has entered, and it never undoes a pick. Use `floating` or `backward`.",
     },
-    criteria: Defaults { for_classes: &criterion::jmi::SPEC, for_numbers: &criterion::linear::SPEC },
+    criterion: DefaultCriterion { name: "boost; jmi for classes in under 200 rows", choose },
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,
 };
+
+fn choose(target: &Target, settings: &Settings) -> &'static criterion::Spec {
+    /// On fewer rows of classes, held-out losses are too noisy to tell candidates apart, and counting picks better.
+    const ROWS_FOR_TREES: usize = 200;
+    let asks_for_counting = settings.given().any(|option| option.scope == Scope::Counting);
+    if settings.model.as_deref() == Some(linear::SPEC.name) && !asks_for_counting {
+        &criterion::linear::SPEC
+    } else if asks_for_counting || (!target.is_numeric() && target.n_rows() < ROWS_FOR_TREES) {
+        &criterion::jmi::SPEC
+    } else {
+        &criterion::boost::SPEC
+    }
+}
 
 fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
     let space = problem.space;

@@ -1,8 +1,8 @@
 //! A genetic algorithm (Siedlecki and Sklansky 1989) over subsets of one size.
 
 use super::stochastic::Explorer;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion::{self, Id};
+use super::{About, LINEAR, Needs, Problem, Sizing, Spec, Trace};
+use crate::criterion::Id;
 use crate::stats::best_first;
 use anyhow::Result;
 
@@ -14,7 +14,7 @@ pub const SPEC: Spec = Spec {
         cost: "`--evaluations` subsets",
         misses: "Among thousands of columns a random gene seldom helps. Use `--screen`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Subsets,
     sizing: Sizing::UpFront,
     run,

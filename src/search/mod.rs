@@ -12,7 +12,7 @@ mod trace;
 
 pub use crate::settings::Rule;
 pub use problem::{Limits, PATH_LENGTH, Problem, Space};
-pub use spec::{About, Defaults, Needs, Sizing, Spec};
+pub use spec::{About, DefaultCriterion, LINEAR, Needs, Sizing, Spec};
 pub use trace::{Change, Note, Step, Trace};
 
 crate::registry::register! {

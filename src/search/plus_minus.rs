@@ -1,8 +1,7 @@
 //! Plus-l take-away-r (Stearns 1976).
 
 use super::stepper::Stepper;
-use super::{About, Defaults, Needs, Problem, Sizing, Spec, Trace};
-use crate::criterion;
+use super::{About, LINEAR, Needs, Problem, Sizing, Spec, Trace};
 use crate::diagnostic::refuse;
 use anyhow::Result;
 
@@ -14,7 +13,7 @@ pub const SPEC: Spec = Spec {
         cost: "`K / (K − L)` times `forward`",
         misses: "It steps back by rote, not where that helps. Use `floating`.",
     },
-    criteria: Defaults::both(&criterion::linear::SPEC),
+    criterion: LINEAR,
     needs: Needs::Moves,
     sizing: Sizing::Path,
     run,

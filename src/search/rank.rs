@@ -1,6 +1,6 @@
 //! Scores each column alone.
 
-use super::{About, Change, Defaults, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
+use super::{About, Change, DefaultCriterion, Needs, Note, Problem, Rule, Sizing, Spec, Trace};
 use crate::criterion::{self, Detail, Id, Move, Need, Weights};
 use crate::stats::{beats, best_first, tail};
 use anyhow::Result;
@@ -13,7 +13,7 @@ pub const SPEC: Spec = Spec {
         cost: "`p` scores",
         misses: "Redundancy, and columns that matter only together. Use `forward`.",
     },
-    criteria: Defaults::both(&criterion::mi::SPEC),
+    criterion: DefaultCriterion { name: "mi", choose: |_, _| &criterion::mi::SPEC },
     needs: Needs::Moves,
     sizing: Sizing::Ranking,
     run,

@@ -3,6 +3,8 @@
 use super::problem::Problem;
 use super::trace::Trace;
 use crate::criterion;
+use crate::settings::Settings;
+use crate::target::Target;
 use anyhow::Result;
 
 /// A search's or a method's entry in the help and the manual.
@@ -36,20 +38,17 @@ pub enum Sizing {
 }
 
 /// A search's criterion where none is named.
-pub struct Defaults {
-    pub for_classes: &'static criterion::Spec,
-    pub for_numbers: &'static criterion::Spec,
+pub struct DefaultCriterion {
+    /// For the help.
+    pub name: &'static str,
+    pub choose: fn(&Target, &Settings) -> &'static criterion::Spec,
 }
 
-impl Defaults {
-    pub const fn both(criterion: &'static criterion::Spec) -> Self {
-        Self { for_classes: criterion, for_numbers: criterion }
-    }
-}
+pub const LINEAR: DefaultCriterion = DefaultCriterion { name: "linear", choose: |_, _| &criterion::linear::SPEC };
 
 pub struct Spec {
     pub about: About,
-    pub criteria: Defaults,
+    pub criterion: DefaultCriterion,
     pub needs: Needs,
     pub sizing: Sizing,
     pub run: fn(&Problem, &mut Trace) -> Result<()>,

@@ -8,8 +8,10 @@ use crate::stats::{beats, best_first, finite};
 use anyhow::Result;
 use foldhash::HashMap;
 
-/// A wrapper's path ends after this many steps without a new best, as each further step fits a model per candidate.
+/// A wrapper's path ends after this many steps without a real gain, as each further step fits a model per candidate.
 const PATIENCE: usize = 10;
+/// Less than this share of all that the path has gained is no real gain: the size rule gives up more.
+const LEAST_GAIN: f64 = 0.003;
 /// Every step from the full set tries every member, so the work grows with the square of this.
 const WIDEST_FULL: usize = 500;
 
@@ -178,10 +180,13 @@ impl<'a> Stepper<'a> {
     pub fn is_settled(&self) -> bool {
         let (space, trace) = (self.problem.space, &*self.trace);
         let may_stall = matches!(self.problem.spec.family, Family::Wrapper | Family::External) && !trace.shrinks();
-        if may_stall && matches!(space.rule, Rule::Cv | Rule::Best | Rule::Peak) {
-            let scores: Vec<f64> = trace.steps.iter().map(|step| step.detail.score).collect();
-            let Some(&best) = best_first(&scores).first() else { return false };
-            return self.set.len() >= trace.steps[best].size + PATIENCE;
+        if may_stall && (space.rule.is_cross_validated() || space.rule == Rule::Peak) {
+            let best = trace.steps.iter().map(|step| step.detail.score).fold(f64::MIN, f64::max);
+            let gained =
+                if space.rule == Rule::Peak { 0.0 } else { trace.start_score.map_or(0.0, |start| best - start) };
+            let first_near_best =
+                trace.steps.iter().find(|step| !beats(best - LEAST_GAIN * gained.max(0.0), step.detail.score));
+            return first_near_best.is_some_and(|step| self.set.len() >= step.size + PATIENCE);
         }
         space.rule.threshold_size(trace, space).is_some()
     }

@@ -3,11 +3,11 @@
 use super::path::Path;
 use crate::control::{Halt, catch_halt};
 use crate::diagnostic::Warning;
-use crate::judge::Judge;
+use crate::judge::{Judge, Series};
+use crate::learner;
 use crate::prepare::{Feature, View};
 use crate::result::{Entrant, Reason, Validation};
 use crate::search::Limits;
-use crate::stats::metric::Tally;
 use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,8 +42,9 @@ pub struct Outcome<'a> {
 /// How a selection did on held-out rows.
 pub struct HeldOut<'a> {
     pub judge: Judge<'a>,
-    /// What `validation.held_out` is made of, for each fold.
-    pub tallies: Vec<Tally>,
+    /// What `validation.held_out` is made of.
+    pub series: Series,
+    pub model: &'static learner::Spec,
     pub validation: Validation,
 }
 

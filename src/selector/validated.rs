@@ -1,16 +1,13 @@
-//! Repeats a selector inside each fold, to choose its size and to give an honest figure for that choice.
+//! Wraps a selector, to choose its size on held-out rows and to give an honest figure for that choice.
 
-use super::seam::{HeldOut, Outcome, Purpose, Selector};
-use crate::control::Control;
-use crate::diagnostic::Warning;
-use crate::judge::{Curves, Estimate, Judge, signal};
+use super::seam::{Outcome, Purpose, Selector};
+use super::trial::{Trial, confirm_signal, report, scored_sizes};
+use crate::judge::{Curves, Judge};
 use crate::prepare::View;
-use crate::result::{CurvePoint, Reason, Validation};
+use crate::result::Reason;
 use crate::search::{Limits, PATH_LENGTH};
 use crate::settings::{Rule, Settings};
-use crate::stats::metric::Tally;
 use anyhow::Result;
-use rayon::prelude::*;
 
 pub struct Validated<'s> {
     pub inner: Box<dyn Selector + 's>,
@@ -24,6 +21,7 @@ pub struct Validated<'s> {
 impl Selector for Validated<'_> {
     /// The search on all rows comes first, so that a halt during the folds still leaves an answer.
     fn select<'a>(&self, view: &View<'a>, limits: &Limits, purpose: Purpose) -> Result<Outcome<'a>> {
+        let limits = &within_rows(*limits, view);
         let is_reported = self.holds_rows_out && purpose == Purpose::Report;
         if let Some(sizer) = self.sizer.as_deref().filter(|_| limits.rule != Rule::Size) {
             let outcome = sizer.select(view, limits, purpose)?;
@@ -34,24 +32,17 @@ impl Selector for Validated<'_> {
             return Ok(outcome);
         }
         outcome.refined(|outcome| {
-            let judge = Judge::new(view, self.settings.metric)?;
+            let mut judge = Judge::new(view, self.settings)?;
             let curves = if limits.rule.is_cross_validated() {
-                choose_size(view, &judge, &*self.inner, outcome, *limits)?
+                choose_size(view, &mut judge, &*self.inner, outcome, *limits)?
             } else {
                 let mut sizes = outcome.path.sizes();
                 sizes.retain(|&size| size <= outcome.selected.len().max(PATH_LENGTH));
-                let stride = sizes.len().div_ceil(2 * PATH_LENGTH).max(1);
-                view.control.begin("validating", judge.folds.len() + 1);
-                cross_validate(
-                    &judge,
-                    &*self.inner,
-                    sizes.into_iter().step_by(stride).collect(),
-                    |_| *limits,
-                    &view.control,
-                )?
+                let mut trial = Trial::new(&*self.inner, &judge, scored_sizes(sizes));
+                trial.settle(&mut judge, *limits, &view.control)?;
+                trial.curves
             };
-            let (tallies, curve) = (curves.held_out(&judge, limits.rule), curves.curve(&judge));
-            report(outcome, judge, tallies, curve)
+            report_curves(outcome, judge, &curves, &curves, limits.rule)
         })
     }
 }
@@ -66,9 +57,11 @@ impl Validated<'_> {
         limits: Limits,
         is_reported: bool,
     ) -> Result<()> {
-        let judge = (is_reported || limits.rule.is_cross_validated()).then(|| Judge::new(view, self.settings.metric));
-        let (judge, mut sized) = (judge.transpose()?, None);
-        if let Some(judge) = judge.as_ref().filter(|_| limits.rule.is_cross_validated()) {
+        let judge = (is_reported || limits.rule.is_cross_validated()).then(|| Judge::new(view, self.settings));
+        let (mut judge, mut sized) = (judge.transpose()?, None);
+        if let Some(judge) = &mut judge
+            && limits.rule.is_cross_validated()
+        {
             sized = Some(choose_size(view, judge, sizer, outcome, limits)?);
         }
         let size = outcome.selected.len();
@@ -87,112 +80,74 @@ impl Validated<'_> {
             halt.map_or(Ok(()), Err)?;
         }
         let Some(judge) = judge else { return Ok(()) };
-        let tallies = match &sized {
-            Some(sized) if outcome.reason == Reason::NoSignal => sized.held_out(&judge, limits.rule),
-            _ => {
-                // Each fold searches at the size that the others choose, though at none so large that it could not finish.
-                let chosen =
-                    |sized: &Curves, fold| sized.size(sized.pick(&judge, &judge.other_folds(fold), limits.rule));
-                let limits = |fold| at_size(sized.as_ref().map_or(size, |sized| chosen(sized, fold).min(size)));
-                view.control.begin("validating", judge.folds.len() + 1);
-                cross_validate(&judge, &*self.inner, Vec::new(), limits, &view.control)?.held_out(&judge, Rule::Size)
-            }
+        if let Some(sized) = sized.as_ref().filter(|_| outcome.reason == Reason::NoSignal) {
+            return report_curves(outcome, judge, sized, sized, limits.rule);
+        }
+        // Each fold searches at the size that the others choose, though at none so large that it could not finish.
+        let size_for = |fold: usize| {
+            let part = judge.parts().iter().position(|part| part.0 == fold).unwrap_or(0);
+            sized
+                .as_ref()
+                .map_or(size, |sized| sized.size(sized.pick(&judge, &judge.other_parts(part), limits.rule)).min(size))
         };
-        let curve = sized.map(|sized| sized.curve(&judge)).unwrap_or_default();
-        report(outcome, judge, tallies, curve)
+        view.control.begin("validating", judge.exams.len() + 1);
+        let mut trial = Trial::new(&*self.inner, &judge, Vec::new());
+        trial.catch_up(&judge, |fold| at_size(size_for(fold)), &view.control)?;
+        report_curves(outcome, judge, &trial.curves, sized.as_ref().unwrap_or(&trial.curves), limits.rule)
     }
 }
 
-/// Runs `selector` on each fold's training rows, under that fold's `limits`, and scores its subsets of `sizes`.
-pub fn cross_validate(
-    judge: &Judge,
-    selector: &dyn Selector,
-    sizes: Vec<usize>,
-    limits: impl Fn(usize) -> Limits + Sync,
-    control: &Control,
-) -> Result<Curves> {
-    let one_fold = |index: usize| {
-        let (fold, limits) = (&judge.folds[index], limits(index));
-        let mut view = judge.view.take(&fold.training);
-        view.control = control.silent();
-        let outcome = selector.select_nested(&view, &limits)?;
-        let mut sets = outcome.path.subsets(&sizes);
-        sets.push(if limits.rule.is_cross_validated() {
-            sets.last().cloned().unwrap_or_default()
-        } else {
-            outcome.selected
-        });
-        let scores = judge.score(fold, &sets);
-        control.advance(1);
-        scores
-    };
-    let scores = judge.all_folds().into_par_iter().with_max_len(1).map(one_fold).collect::<Result<_>>()?;
-    Ok(Curves { sizes, scores, slack: 1.0 })
+/// The held-out score is that of `scored`, and the curve that of `shown`.
+fn report_curves<'a>(
+    outcome: &mut Outcome<'a>,
+    judge: Judge<'a>,
+    scored: &Curves,
+    shown: &Curves,
+    rule: Rule,
+) -> Result<()> {
+    let series = scored.nested(&judge, |curves, parts| curves.pick(&judge, parts, rule));
+    let pick = shown.pick(&judge, &judge.all_parts(), rule);
+    report(outcome, judge, series, shown, pick)
+}
+
+/// The longest path whose sizes the rows can judge: a model needs a few rows for each of its columns.
+fn longest_path(view: &View) -> usize {
+    const ROWS_PER_FEATURE: usize = 3;
+    const ALWAYS: usize = 10;
+    (view.n_rows() / ROWS_PER_FEATURE).max(ALWAYS)
+}
+
+pub fn within_rows(limits: Limits, view: &View) -> Limits {
+    let is_open = limits.rule.is_cross_validated() && limits.max_size.is_none();
+    if is_open { Limits { size: limits.size.min(longest_path(view)), ..limits } } else { limits }
+}
+
+/// Longer limits, if a path was cut off near the `size` that it chose and so may still have been gaining.
+pub fn lengthened(limits: Limits, view: &View, n_features: usize, size: usize) -> Option<Limits> {
+    let is_cut_off = limits.max_size.is_none() && limits.size < n_features.min(longest_path(view));
+    (is_cut_off && 5 * size > 4 * limits.size).then(|| within_rows(Limits { size: 2 * limits.size, ..limits }, view))
 }
 
 /// Sets the size of `outcome` by the held-out scores of the `selector` that gave it.
-fn choose_size(
-    view: &View,
-    judge: &Judge,
+fn choose_size<'a>(
+    view: &View<'a>,
+    judge: &mut Judge,
     selector: &dyn Selector,
-    outcome: &mut Outcome,
-    limits: Limits,
-) -> Result<Curves> {
-    let sizes = outcome.path.sizes();
-    let within_path = Limits { size: sizes.last().copied().unwrap_or(0), ..limits };
-    view.control.begin("validating", judge.folds.len() + 1);
-    let curves = cross_validate(judge, selector, sizes, |_| within_path, &view.control)?;
-    let size = curves.size(curves.pick(judge, &judge.all_folds(), limits.rule));
-    outcome.selected = outcome.path.subset(size);
-    confirm_signal(view, judge, &curves, outcome)?;
-    let is_cut_off =
-        limits.max_size.is_none() && limits.size < outcome.path.features.len() && 5 * size > 4 * limits.size;
-    if is_cut_off && outcome.reason != Reason::NoSignal {
-        let message = format!(
-            "the held-out score still rises near {} features, where the path ends; --max-size 200 looks further, and `auto` may need fewer",
-            limits.size
-        );
-        outcome.warnings.push(Warning::new("still-rising", message));
-    }
-    Ok(curves)
-}
-
-/// Empties the selection, down to what is kept, unless there is any signal.
-pub fn confirm_signal(view: &View, judge: &Judge, curves: &Curves, outcome: &mut Outcome) -> Result<()> {
-    if view.n_rows() < signal::FEWEST_ROWS {
-        let message = format!(
-            "{} rows are too few to tell signal from chance, so this selection may be luck; bring at least {}",
-            view.n_rows(),
-            signal::FEWEST_ROWS
-        );
-        outcome.warnings.push(Warning::new("too-few-rows", message));
-    } else if !signal::is_present(judge, curves.best_signal(judge))? {
-        outcome.selected = view.data.kept.clone();
-        outcome.reason = Reason::NoSignal;
-    }
-    Ok(())
-}
-
-pub fn report<'a>(
     outcome: &mut Outcome<'a>,
-    judge: Judge<'a>,
-    tallies: Vec<Tally>,
-    mut curve: Vec<CurvePoint>,
-) -> Result<()> {
-    let Estimate { score, error } = judge.summarise(&tallies);
-    if curve.is_empty() {
-        curve.push(CurvePoint { size: outcome.selected.len(), score, error });
+    mut limits: Limits,
+) -> Result<Curves> {
+    loop {
+        let sizes = outcome.path.sizes();
+        let within_path = Limits { size: sizes.last().copied().unwrap_or(0), ..limits };
+        let mut trial = Trial::new(selector, judge, scored_sizes(sizes));
+        trial.settle(judge, within_path, &view.control)?;
+        let size = trial.curves.size(trial.curves.pick(judge, &judge.all_parts(), limits.rule));
+        outcome.selected = outcome.path.subset(size);
+        confirm_signal(view, judge, &trial.curves, outcome)?;
+        match lengthened(limits, view, outcome.path.features.len(), size) {
+            Some(longer) if outcome.reason != Reason::NoSignal => limits = longer,
+            _ => return Ok(trial.curves),
+        }
+        *outcome = selector.select(view, &limits, Purpose::Report)?.whole()?;
     }
-    let validation = Validation {
-        metric: judge.scorer.metric,
-        held_out: score,
-        error,
-        all_columns: judge.summarise(&Curves::of_one(&judge, judge.score_all_columns()?)).score,
-        baseline: judge.baseline(),
-        rows: judge.view.n_rows(),
-        folds: judge.n_folds(),
-        curve,
-    };
-    outcome.held_out = Some(HeldOut { judge, tallies, validation });
-    Ok(())
 }

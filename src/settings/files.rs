@@ -43,6 +43,36 @@ impl Value for Given<Costs> {
     }
 }
 
+/// The table of `--test`. A program passes one with `.into()`; a file is read with the options of the main table.
+#[derive(Clone, Debug, serde::Serialize)]
+#[serde(transparent)]
+pub struct TestTable(Given<Option<Arc<Table>>>);
+
+impl From<Table> for TestTable {
+    fn from(table: Table) -> Self {
+        Self(Some(Arc::new(table)).into())
+    }
+}
+
+impl Value for TestTable {
+    fn parse(path: &str) -> Result<Option<Self>> {
+        Ok(Some(Self(Given { value: None.into(), path: path.to_owned() })))
+    }
+}
+
+impl TestTable {
+    pub(crate) fn open(&self, options: &ReadOptions, control: &Control) -> Result<Arc<Table>> {
+        let read = || Table::open(self.0.path.as_ref(), options, control).map(Arc::new).context("--test");
+        (*self.0.value).clone().map_or_else(read, Ok)
+    }
+}
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Table({} x {})", self.n_rows(), self.names().len())
+    }
+}
+
 /// What columns cost to collect, by name or glob. A later entry wins.
 #[derive(Clone, Debug)]
 pub struct Costs(pub Vec<(String, f64)>);

@@ -4,7 +4,7 @@ pub mod files;
 mod record;
 mod values;
 
-pub use files::{Costs, Given};
+pub use files::{Costs, Given, TestTable};
 pub use values::{Binning, Rule, Start};
 
 use crate::option::{ANY, FLAG, Form, Scope, count, declare, number, text};
@@ -93,7 +93,7 @@ declare! {
     "Size", Scope::Sizing => {
         /// Select exactly N features, or all that are usable
         k: Option<usize> = Form { conflicts: &["stop", "alpha"], ..count(1, ANY) };
-        /// cv, best, elbow, gain:X or score:X [default: cv; `rank` keeps all]
+        /// cv, best, share:X, elbow, gain:X or score:X [default: cv; `rank` keeps all]
         stop: Option<Rule> = Form { conflicts: &["alpha"], ..text("RULE") };
         /// Never select more than N features
         max_size: Option<usize> = count(1, ANY);
@@ -131,6 +131,8 @@ declare! {
     "Held-out rows", Scope::Supervised => {
         /// Report the held-out score also when -k or another rule sets the size
         validate: bool = FLAG;
+        /// Also score the selection on this table, which has no part in it
+        test: Option<TestTable> = text("FILE");
         /// Hold out rows with the same value together
         group: Option<String> = Form { conflicts: &["time", "fold_column"], ..text("COL") };
         /// Train only on earlier rows
@@ -141,12 +143,14 @@ declare! {
         bootstrap: Option<usize> = count(2, 100_000);
         /// Select the features chosen in at least this share of them
         min_frequency: Option<f64> = Form { requires: Some("bootstrap"), ..number("F", 0.0, 1.0) };
-        /// Compare with an earlier result, and exit with 3 if that is now clearly worse
+        /// Compare with an earlier result, and exit with 3 unless that still holds
         against: Option<Given<Selection>> = text("OLD.json");
     }
     "Held-out rows", Scope::HeldOut => {
         /// The number of folds [default: 5]
         folds: Option<usize> = Form { conflicts: &["fold_column"], ..count(2, 100) };
+        /// The model that you will fit, which then judges alone: boost, linear or knn [default: the best of them]
+        model: Option<String> = text("NAME");
         /// How predictions are scored
         metric: Option<Metric> = text("M");
         /// The class that auc, average-precision and f1 look at [default: the rarer of two]

@@ -33,10 +33,12 @@ pub enum Start {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(into = "String")]
 pub enum Rule {
-    /// The smallest size whose held-out score is within one standard error of the best.
+    /// The smallest size that is not shown to lose more than 1% of the best D².
     Cv,
     /// The size with the best held-out score.
     Best,
+    /// The smallest size that keeps this share of the best D².
+    Share(f64),
     /// The bend of the search's own curve.
     Elbow,
     /// Stop once a step gains less than this.
@@ -62,6 +64,7 @@ impl Rule {
         match self {
             Self::Cv => Reason::Cv,
             Self::Best | Self::Peak => Reason::Best,
+            Self::Share(_) => Reason::Share,
             Self::Elbow => Reason::Elbow,
             Self::Gain(_) => Reason::Gain,
             Self::Score(_) => Reason::Score,
@@ -72,15 +75,16 @@ impl Rule {
     }
 
     pub(crate) fn is_cross_validated(self) -> bool {
-        matches!(self, Self::Cv | Self::Best)
+        matches!(self, Self::Cv | Self::Best | Self::Share(_))
     }
 }
 
 impl Value for Rule {
-    const HINT: &str = "use cv, best, elbow, gain:X or score:X";
+    const HINT: &str = "use cv, best, share:X (above 0 and up to 1), elbow, gain:X or score:X";
 
     fn parse(text: &str) -> anyhow::Result<Option<Self>> {
         Ok(match text.split_once(':') {
+            Some(("share", share)) => share.parse().ok().map(Self::Share),
             Some(("gain", least)) => least.parse().ok().map(Self::Gain),
             Some(("score", least)) => least.parse().ok().map(Self::Score),
             _ => [Self::Cv, Self::Best, Self::Elbow].into_iter().find(|&rule| String::from(rule) == text),
@@ -90,6 +94,7 @@ impl Value for Rule {
     fn is_valid(&self, _: &Form) -> bool {
         match self {
             Self::Gain(least) | Self::Score(least) => least.is_finite(),
+            Self::Share(share) => *share > 0.0 && *share <= 1.0,
             _ => matches!(self, Self::Cv | Self::Best | Self::Elbow),
         }
     }
@@ -98,7 +103,7 @@ impl Value for Rule {
 impl From<Rule> for String {
     fn from(rule: Rule) -> Self {
         match rule {
-            Rule::Gain(value) | Rule::Score(value) => format!("{}:{value}", rule.reason()),
+            Rule::Gain(value) | Rule::Score(value) | Rule::Share(value) => format!("{}:{value}", rule.reason()),
             _ => rule.reason().to_string(),
         }
     }

@@ -21,6 +21,8 @@ pub enum Metric {
     RankR2,
     NegRmse,
     NegMae,
+    /// The deviance explained: 1 less the loss over that of a constant, by log loss or squared error.
+    D2,
 }
 
 impl Metric {
@@ -77,11 +79,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// One value of a weighted mean, which balanced accuracy's rule then reads.
-    pub fn weighted(value: f64, weight: f64) -> Self {
-        Self { classes: vec![ClassSums { credit: value * weight, possible: weight, called: 0.0 }], ..Self::default() }
-    }
-
     pub fn of_errors(error: f64, n_rows: f64, spread: f64) -> Self {
         Self { classes: Vec::new(), error: error.max(0.0), n_rows, spread }
     }
@@ -171,7 +168,7 @@ impl Scorer {
             }
             Metric::Auc | Metric::AveragePrecision => mean(judged().map(|sums| sums.credit / sums.possible)),
             Metric::F1 => mean(judged().map(|sums| 2.0 * sums.credit / (sums.possible + sums.called))),
-            Metric::R2 | Metric::RankR2 => ratio_or_zero(spread - error, spread),
+            Metric::R2 | Metric::RankR2 | Metric::D2 => ratio_or_zero(spread - error, spread),
             Metric::NegRmse => -ratio_or_zero(error, n_rows).sqrt() * self.unit,
             Metric::NegMae => -ratio_or_zero(error, n_rows) * self.unit,
         }

@@ -11,7 +11,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let ([file, n_training, task], path) = arguments.split_first_chunk().context("too few arguments")?;
-    let table = Table::open(file.as_ref(), &ReadOptions::default(), &Control::default())?;
+    let table = Table::read(file, &ReadOptions::default(), &Control::default())?;
     let task = if task == "regression" { Task::Regression } else { Task::Classification };
     let settings = Settings { task: Some(task), ..Settings::default() };
     for explained in fsel::benchmark::boost(&table, &settings, n_training.parse()?, path)? {

@@ -8,19 +8,21 @@ use crate::learner::boost::{Booster, Fit, affordable_rows};
 use crate::prepare::View;
 use crate::prepare::folds::Folds;
 use crate::settings::Settings;
-use crate::stats::metric::{Scorer, Truth};
+use crate::stats::metric::{Metric, Scorer, Truth};
 use crate::target::loss::loss_for;
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
     name: "boost",
+    metric: Metric::D2,
     weights: Weights::Always,
     has_exact_cursor: false,
+    tries_last_removals: true,
     most_rows: |_, _| 30_000,
     bytes_per_cell: 3.0,
     effort: |rows| 3e5 + 1000.0 * rows,
     doc: Doc {
-        formula: "The held-out D² (or `--metric`) of gradient-boosted trees on up to 63 quantile bins, with missing cells as a level. The trees stop early on the same folds. `forward` screens the columns on the current residuals, grows a few trees for the best four to seven, and continues the fit with the winner; where the rows cannot tell them apart it follows their joint relevance, as `jmi` does. It also finds a pair that matters only together. `rank` and `backward` use how well each split holds on held-out rows. Past 30,000 rows it takes a sample, and past 50 classes the largest.",
+        formula: "The held-out D² (or `--metric`) of gradient-boosted trees on up to 63 quantile bins, with missing cells as a level. The trees stop early on the same folds. `forward` screens the columns on the current residuals, grows a few trees for the best four to seven, and continues the fit with the winner; where the rows cannot tell them apart it follows their joint relevance, as `jmi` does. It also finds a pair that matters only together. `rank` and `backward` use how well each split holds on held-out rows, and among the last dozen columns `backward` tries removing each of the three least important. Past 30,000 rows it takes a sample, and past 50 classes the largest.",
         source: "Friedman (2001); Ke et al. (2017) for the histograms",
         text: "split into two sets of labels; past 16 labels, each one's effect as estimated on other rows. Whole numbers count as labels too where neighbouring values differ as much as distant ones",
         cost: "`n p` a step for `forward`; `trees · n k` a subset",
@@ -40,15 +42,15 @@ struct Boost {
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let metric = view.target.metric(settings.metric, SPEC.metric)?;
     *view = affordable_rows(view)?;
-    let (scorer, truth) = (view.scorer(metric), view.truth(metric));
-    let mut weights = match &truth {
-        Truth::Classes(classes) => classes.iter().map(|&class| scorer.stands_for[class as usize] as f32).collect(),
-        Truth::Numbers(numbers) => vec![1.0; numbers.len()],
-    };
-    let mean_weight = crate::stats::mean(weights.iter().copied().map(f64::from)) as f32;
-    weights.iter_mut().for_each(|weight| *weight /= mean_weight);
+    let is_ranked = metric == Metric::D2 && settings.metric.is_none() && view.data.target.has_heavy_tails();
+    let (scorer, truth) = (view.scorer(metric), view.truth(if is_ranked { Metric::RankR2 } else { metric }));
+    let weights = view.relative_weights();
     let booster = Booster::new(view, &*loss_for(&truth, view.target.n_classes(), weights))?;
-    Ok(Box::new(Boost { booster, folds: Folds::new(view, 0)?, judged_by: settings.metric.map(|_| (scorer, truth)) }))
+    Ok(Box::new(Boost {
+        booster,
+        folds: Folds::new(view, 0)?,
+        judged_by: (metric != Metric::D2).then_some((scorer, truth)),
+    }))
 }
 
 impl Boost {

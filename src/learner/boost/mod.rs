@@ -8,6 +8,7 @@
 
 mod feature;
 mod fit;
+mod judging;
 mod labels;
 mod model;
 mod pairs;
@@ -16,6 +17,7 @@ mod screen;
 mod tests;
 
 pub use fit::Fit;
+pub use judging::SPEC;
 pub use screen::Residuals;
 
 use crate::control::Control;

@@ -1,0 +1,40 @@
+//! The boosted trees as a learner that judges.
+
+use super::Booster;
+use crate::learner::seam::{Examples, Learner, Predictions, Spec};
+use crate::prepare::Feature;
+use crate::prepare::folds::Fold;
+use anyhow::Result;
+use foldhash::HashMap;
+
+pub const SPEC: Spec = Spec { name: "boost", reads_products: false, suits_many_columns: true, build };
+
+struct Trees {
+    booster: Booster,
+    /// Each feature's number in the booster.
+    numbers: HashMap<Feature, usize>,
+    is_numeric: bool,
+}
+
+fn build<'a>(examples: &'a Examples<'a>) -> Result<Box<dyn Learner + 'a>> {
+    let mut view = examples.view.clone();
+    let booster = Booster::new(&mut view, &*examples.loss())?;
+    Ok(Box::new(Trees {
+        booster,
+        is_numeric: view.target.is_numeric(),
+        numbers: view.features.into_iter().zip(0..).collect(),
+    }))
+}
+
+impl Learner for Trees {
+    fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
+        let mut fit = self.booster.fit(&fold.training, &fold.test);
+        // With no features, the scores are the logarithms of the classes' shares.
+        let priors = if self.is_numeric { vec![0.0; fold.test.len()] } else { fit.test_scores() };
+        let predict = |set: &Vec<Feature>| {
+            fit.move_to(&set.iter().map(|feature| self.numbers[feature]).collect::<Vec<_>>())?;
+            Ok(fit.test_scores().iter().zip(&priors).map(|(score, prior)| f64::from(score - prior)).collect())
+        };
+        sets.iter().map(predict).collect()
+    }
+}
