@@ -6,6 +6,7 @@ mod narrow;
 mod path;
 mod seam;
 mod simple;
+mod trial;
 mod validated;
 
 pub use narrow::{Screen, narrowed};
