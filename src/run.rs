@@ -1,8 +1,7 @@
 //! A run from end to end: prepare, select, resample, compare and describe.
 
 use crate::control::{Control, catch_halt};
-use crate::describe::{against, assemble, leading};
-use crate::option::Scope;
+use crate::describe::{against, assemble, leading, test_table};
 use crate::plan::Plan;
 use crate::prepare::{Dataset, View};
 use crate::result::Selection;
@@ -10,11 +9,22 @@ use crate::selector::{Purpose, bootstrap};
 use crate::table::Table;
 use anyhow::{Result, ensure};
 
+/// The target, the order of the rows, and one column being read.
+const BYTES_PER_ROW: usize = 32;
+
 pub fn run(table: &Table, plan: &Plan, control: &Control) -> Result<Selection> {
     let settings = plan.settings;
     ensure!(table.n_rows() > 0, "the table has no rows; check the step that wrote it");
-    let data = Dataset::new(table, settings, plan.command.takes(Scope::Supervised))?;
+    let mut data = Dataset::new(table, settings, plan.wanted_target())?;
+    if plan.uses_folds(&data) {
+        data.follow_drift()?;
+    }
     data.check_costs()?;
+    // The stages share what the table and the rows' bookkeeping leave of the memory limit.
+    let in_use = (table.bytes() + BYTES_PER_ROW * data.rows.len()) as u64;
+    control.reserve(in_use as f64, "this table", "take a sample of its rows")?;
+    let control = &Control { in_use, ..control.clone() };
+    let test = settings.test.as_ref().map(|test| test.open(&settings.read, &control.silent())).transpose()?;
     let (selector, view) = (plan.selector(&data)?, View::new(&data, control));
     let mut outcome = selector.select(&view, &plan.limits, Purpose::Report)?;
     let is_usable = !outcome.path.features.is_empty() || outcome.halt.is_some();
@@ -26,7 +36,10 @@ pub fn run(table: &Table, plan: &Plan, control: &Control) -> Result<Selection> {
         stability =
             bootstrap::repeat(&*selector, &view, &plan.limits_at(outcome.selected.len()), settings, &mut outcome)?;
         if let (Some(old), Some(held_out)) = (&settings.against, &outcome.held_out) {
-            against = Some(against::compare(&outcome, held_out, &old.value)?);
+            against = Some(against::compare(&view, &outcome, held_out, &old.value)?);
+        }
+        if let (Some(test), Some(held_out)) = (&test, &mut outcome.held_out) {
+            held_out.validation.test = Some(test_table::score(&view, test, &outcome.selected, held_out)?);
         }
         leading::examine(&view, &outcome.selected)
     };

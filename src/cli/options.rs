@@ -98,7 +98,7 @@ pub fn path_of<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a Path> {
 pub fn inputs(matches: &ArgMatches) -> Vec<&Path> {
     let all_texts = matches.ids().flat_map(|id| texts(matches, id.as_str()));
     let lists = all_texts.filter_map(|item| Some(Path::new(item.split_once('@')?.1)));
-    let files = ["costs", "against"].into_iter().flat_map(|name| texts(matches, name)).map(Path::new);
+    let files = ["costs", "against", "test"].into_iter().flat_map(|name| texts(matches, name)).map(Path::new);
     let operands = ["table", "result"].into_iter().filter_map(|id| matches.try_get_one::<PathBuf>(id).ok().flatten());
     lists.chain(files).chain(operands.map(PathBuf::as_path)).collect()
 }

@@ -10,7 +10,7 @@ use crate::diagnostic::{counted, quoted, some_of};
 use crate::option::{ANY, FLAG, Scope, choices, count, declare, text};
 use crate::plan::{self, Plan};
 use crate::render;
-use crate::result::{Reason, Selection};
+use crate::result::{Reason, Selection, Verdict};
 use crate::settings::Settings;
 use crate::table::{ReadOptions, Table};
 use anyhow::{Result, bail};
@@ -48,8 +48,7 @@ pub fn command(selecting: plan::Command) -> Command {
         .args([options::all::<Running>(), options::all::<ReadOptions>(), options::all::<Delivery>()].concat())
         .arg(options::output("Write the result here, replacing the file whole"));
     let plan::Command::Search(search) = selecting else { return command };
-    let (classes, numbers) = (search.criteria.for_classes.name, search.criteria.for_numbers.name);
-    let default = if classes == numbers { classes.to_owned() } else { format!("{classes}; {numbers} for regression") };
+    let default = search.criterion.name;
     command.mut_arg("criterion", |arg| arg.help(format!("How a column or a subset is scored [default: {default}]")))
 }
 
@@ -95,8 +94,10 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
         session.note(&in_short(&result));
     }
     failure.inspect(|failure| say("error: ", &failure.message));
-    let is_worse = result.against.as_ref().is_some_and(|against| against.worse);
-    Ok(if failure.is_some() { 1 } else { 3 * u8::from(is_worse) })
+    // A nightly job must hear of this, however quiet it asked fsel to be.
+    let alarm = result.against.as_ref().filter(|against| against.verdict != Some(Verdict::Holds));
+    alarm.inspect(|against| say("", &against.why));
+    Ok(if failure.is_some() { 1 } else { 3 * u8::from(alarm.is_some()) })
 }
 
 fn about_input(result: &Selection, settings: &Settings) -> String {
@@ -132,13 +133,6 @@ fn in_short(result: &Selection) -> String {
             .validation
             .iter()
             .map(|found| format!("; held-out score {:.3}, all columns {:.3}", found.held_out, found.all_columns)),
-    );
-    line.extend(
-        result
-            .against
-            .iter()
-            .filter(|against| against.worse)
-            .map(|against| format!("; the earlier selection is clearly worse, at {:.3}", against.old_score)),
     );
     line
 }

@@ -5,4 +5,5 @@ pub mod assemble;
 pub mod inspect;
 pub mod leading;
 mod odd_rows;
+pub mod test_table;
 pub mod warnings;

@@ -180,12 +180,16 @@ pub fn league(selection: &Selection, limit: usize) -> Option<Section> {
 
 pub fn against(selection: &Selection, limit: usize) -> Option<Section> {
     let against = selection.against.as_ref()?;
+    let verdict = match against.why.strip_prefix("the ") {
+        Some(why) => format!("The {why}"),
+        // A result in format 1 may have no verdict.
+        None => format!("It is {} clearly worse", if against.worse { "now" } else { "not" }),
+    };
     let note = format!(
-        "It scores {} and this one {} (difference ± {}), so it is {}.",
+        "It scores {} and this one {} (difference ± {}). {verdict}.",
         number(against.old_score),
         number(against.new_score),
         number(against.error),
-        if against.worse { "now clearly worse" } else { "not clearly worse" }
     );
     let changes = [
         ("added", &against.added),

@@ -36,8 +36,19 @@ pub fn sentence(selection: &Selection) -> String {
             number(validation.all_columns),
             number(validation.baseline),
         );
+        sentence.extend(validation.model.as_deref().map(|model| format!(", by {}", model_name(model))));
+        sentence.extend(validation.test.iter().map(|test| format!("; on the test table it is {}", number(test.score))));
     }
     sentence + "."
+}
+
+fn model_name(model: &str) -> &str {
+    match model {
+        "boost" => "boosted trees",
+        "linear" => "a linear model",
+        "knn" => "nearest neighbours",
+        other => other,
+    }
 }
 
 /// Why the held-out curve, at the chosen size, reads differently from the held-out score, where it does.
@@ -76,6 +87,7 @@ pub fn stop_reason(reason: Reason) -> &'static str {
     match reason {
         Reason::K => "the number asked for with -k",
         Reason::Cv => "cross-validation: the smallest size that scores about as well as the best",
+        Reason::Share => "cross-validation: the smallest size that keeps the share asked for",
         Reason::Best => "the best score",
         Reason::Elbow => "the elbow of the score curve",
         Reason::Gain => "the limit on each step's gain",
