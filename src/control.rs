@@ -40,6 +40,9 @@ pub struct Control {
     pub cancel: Arc<AtomicBool>,
     pub max_memory: Option<u64>,
     pub progress: Option<Arc<dyn Progress>>,
+    /// How much of `max_memory` is already taken.
+    #[doc(hidden)]
+    pub in_use: u64,
 }
 
 impl Control {
@@ -72,7 +75,7 @@ impl Control {
     }
 
     pub(crate) fn fits(&self, bytes: f64) -> bool {
-        self.max_memory.is_none_or(|limit| bytes <= limit as f64)
+        self.max_memory.is_none_or(|limit| bytes + self.in_use as f64 <= limit as f64)
     }
 
     /// Refuses `work` before it allocates `bytes` past the memory limit.
@@ -80,7 +83,7 @@ impl Control {
         ensure!(
             self.fits(bytes),
             "{work} needs about {}, over the memory limit of {}; {remedy}, or raise --max-memory",
-            ByteSize(bytes as u64).display().si(),
+            ByteSize((bytes as u64).saturating_add(self.in_use)).display().si(),
             ByteSize(self.max_memory.unwrap_or(0)).display().si(),
         );
         Ok(())

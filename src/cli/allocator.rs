@@ -1,30 +1,52 @@
-//! mimalloc, with a clear error where it would otherwise abort.
+//! mimalloc, held to the memory limit, with a clear error where it would otherwise abort.
 //!
-//! A damaged Parquet file can make a library ask for any amount at once, before any estimate of ours applies.
+//! Each stage fits its work to the limit by an estimate. This is the last guard: for what no estimate covers, and for
+//! a damaged Parquet file, which can make a library ask for any amount at once.
 
 use mimalloc::MiMalloc;
 use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-static LARGEST: AtomicUsize = AtomicUsize::new(usize::MAX);
+/// Smaller blocks are too many to count cheaply, and come to little.
+const COUNTED_FROM: usize = 1 << 14;
+/// Reading any table takes buffers of about this size, so a lower limit is left to the estimates.
+const LOWEST_LIMIT: usize = 1 << 26;
 
-/// Refuses from now on any one allocation past the whole memory limit.
+/// The program itself, its stacks and its small blocks.
+const UNCOUNTED: usize = 20 << 20;
+
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
+
 pub fn limit(bytes: u64) {
-    LARGEST.store(usize::try_from(bytes).unwrap_or(usize::MAX).max(1 << 28), Ordering::Relaxed);
+    LIMIT.store(
+        usize::try_from(bytes).unwrap_or(usize::MAX).saturating_sub(UNCOUNTED).max(LOWEST_LIMIT),
+        Ordering::Relaxed,
+    );
 }
 
 pub struct Allocator;
 
 #[inline]
 fn checked(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-    let pointer = if size <= LARGEST.load(Ordering::Relaxed) { allocate() } else { std::ptr::null_mut() };
+    let fits = size < COUNTED_FROM
+        || IN_USE.fetch_add(size, Ordering::Relaxed).saturating_add(size) <= LIMIT.load(Ordering::Relaxed);
+    let pointer = if fits { allocate() } else { std::ptr::null_mut() };
     if pointer.is_null() {
-        let _ = std::io::stderr()
-            .write_all(b"fsel: error: out of memory; the file may be damaged, or --max-memory too low for it\n");
+        let message =
+            b"fsel: error: out of memory; raise --max-memory, or give fewer --threads, unless the file is damaged\n";
+        let _ = std::io::stderr().write_all(message);
         signal_hook::low_level::exit(1);
     }
     pointer
+}
+
+#[inline]
+fn release(size: usize) {
+    if size >= COUNTED_FROM {
+        IN_USE.fetch_sub(size, Ordering::Relaxed);
+    }
 }
 
 // SAFETY: every call goes to mimalloc unchanged, or ends the process.
@@ -43,12 +65,14 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        release(layout.size());
         // SAFETY: as above.
         checked(size, || unsafe { MiMalloc.realloc(pointer, layout, size) })
     }
 
     #[inline]
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        release(layout.size());
         // SAFETY: as above.
         unsafe { MiMalloc.dealloc(pointer, layout) }
     }

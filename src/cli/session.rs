@@ -170,7 +170,11 @@ impl Session {
         let bar = (!quiet && std::io::stderr().is_terminal()).then(ProgressBar::new_spinner);
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
         let stages = Arc::new(Stages { starts: Mutex::default(), bar });
-        Ok(Self { control: Control { deadline, cancel, max_memory, progress: Some(stages.clone()) }, quiet, stages })
+        Ok(Self {
+            control: Control { deadline, cancel, max_memory, progress: Some(stages.clone()), in_use: 0 },
+            quiet,
+            stages,
+        })
     }
 
     /// Before anything is written to a terminal that the bar may share.

@@ -34,7 +34,7 @@ pub struct Table {
 
 impl Table {
     /// Opens delimited text (plain, gzip or zstd), Parquet or a folder of Parquet parts; `-` is standard input.
-    pub fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
+    pub(crate) fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
         let table = input::open(path, control).and_then(|input| match input {
             Input::Text(text) => Self::from_text(text, options, control),
             Input::Parquet { parts, warnings } => {
@@ -82,7 +82,7 @@ impl Table {
     }
 
     /// Whether the header leaves this column without a name, as pandas and R do their index.
-    pub fn is_nameless(&self, index: usize) -> bool {
+    pub(crate) fn is_nameless(&self, index: usize) -> bool {
         index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
     }
 
@@ -93,7 +93,7 @@ impl Table {
     }
 
     /// The column to predict where none is named: the last that is neither an index nor a folder's key.
-    pub fn default_target(&self) -> usize {
+    pub(crate) fn default_target(&self) -> usize {
         let is_key = |column| matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column));
         let last = self.names.len() - 1;
         (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column)).unwrap_or(last)
@@ -112,7 +112,7 @@ impl Table {
         &self.warnings
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         match &self.source {
             Source::Text(cells) => cells.bytes(),
             Source::Parquet(_) => 0,
@@ -120,7 +120,18 @@ impl Table {
         }
     }
 
+    /// A quick look, which rules out most columns of numbers without reading them.
+    pub(crate) fn may_hold_dates(&self, index: usize) -> bool {
+        let is_numeric = match &self.source {
+            Source::Text(cells) => !cells.starts_with_words(index),
+            Source::Parquet(parts) => parts.dtype(index).is_numeric(),
+            Source::Frame(frame) => frame.columns()[index].dtype().is_numeric(),
+        };
+        !is_numeric || values::is_named_as_date(&self.names[index])
+    }
+
     /// With `as_labels`, cells that are not all numbers are categories, whatever else they look like.
+    #[doc(hidden)]
     pub fn column(&self, index: usize, as_labels: bool) -> Result<Column> {
         let rules = Rules {
             name: &self.names[index],

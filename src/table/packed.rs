@@ -141,6 +141,11 @@ impl PackedText {
         self.encoding.decode_without_bom_handling(word).0
     }
 
+    pub fn starts_with_words(&self, index: usize) -> bool {
+        let first = self.blocks.iter().find_map(|block| block.column(index).first());
+        first.is_some_and(|cell| cell.tag() == Cell::WORD)
+    }
+
     /// The column as numbers, if every word in it marks a gap.
     fn numbers(&self, index: usize, rules: &Rules) -> Option<Vec<f64>> {
         let mut cells = Vec::with_capacity(self.n_rows);

@@ -52,7 +52,7 @@ fn bound_infinities(column: &mut Column, rules: &Rules) {
 }
 
 /// An amount "to date" is no date.
-fn is_named_as_date(name: &str) -> bool {
+pub fn is_named_as_date(name: &str) -> bool {
     let words = names::words(name);
     let is_running_total = words.len() > 2 && words.windows(2).any(|pair| pair == ["to", "date"]);
     !is_running_total && words.iter().any(|word| ["date", "datetime", "timestamp"].contains(&word.as_str()))

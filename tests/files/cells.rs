@@ -2,14 +2,13 @@
 
 use crate::common::Workdir;
 use crate::tables::{each, inspect, run, table, warning};
-use fsel::table::{Column, Kind};
-use fsel::{Control, ReadOptions, Table};
+use fsel::{Column, Control, Kind, ReadOptions, Table};
 
 /// The first column of a table that has these cells in it.
 fn column<T: AsRef<str>>(cells: &[T]) -> Column {
     let dir =
         Workdir::with_file("t.csv", table("a,y", cells.len(), |row| format!("\"{}\",{row}", cells[row].as_ref())));
-    Table::open(&dir.path("t.csv"), &ReadOptions::default(), &Control::default()).unwrap().column(0, false).unwrap()
+    Table::read(dir.path("t.csv"), &ReadOptions::default(), &Control::default()).unwrap().column(0, false).unwrap()
 }
 
 fn numbers_then(last: &str) -> Vec<String> {

@@ -45,7 +45,9 @@ fn a_gigabyte_in_a_small_gzip_file_is_refused_early() {
     ] {
         let megabyte = gzip(filler.repeat((1 << 20) / filler.len()).as_bytes());
         let dir = Workdir::with_file("t.gz", [gzip(start.as_bytes()), megabyte.repeat(1024)].concat());
-        run(&dir, "rank t.gz --max-memory 50M").exits(1).says(words);
+        // A line may be as long as its limit, which takes more memory than the last case is given.
+        let limit = if filler == "0" { "400M" } else { "50M" };
+        run(&dir, &format!("rank t.gz --max-memory {limit}")).exits(1).says(words);
     }
 }
 

@@ -10,6 +10,7 @@ mod fidelity;
 mod folders;
 mod fuzz;
 mod limits;
+mod memory;
 mod parquet;
 #[cfg(target_os = "linux")]
 mod pipeline;

@@ -1,7 +1,7 @@
 //! Full disks, signals, closed pipes and bare environments.
 
 use crate::common::{FSEL, Run, Workdir, parse};
-use crate::tables::{clean, picking, read_parquet, run, table};
+use crate::tables::{clean, picking, run, table};
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -201,25 +201,4 @@ fn an_output_is_written_through_links_and_descriptors() {
     run(&dir, "apply pick.json t.csv -o links/dangling.csv").succeeds();
     assert!(dir.path("links/dangling.csv").is_symlink() && dir.read("new.csv") == "a\n1\n");
     run(&dir, "apply pick.json t.csv -o loop.csv").exits(1).says("loop of links");
-}
-
-#[test]
-fn text_to_parquet_takes_less_memory_than_the_table() {
-    let row = |row: usize| format!("{row}.5,{},w{row},{}.25", row % 10, row * 7);
-    let dir = Workdir::with_file("t.csv", table("a,b,c,d", 1_500_000, row));
-    dir.write("pick.json", picking(&["a", "b", "c", "d"]));
-    for threads in ["1", "5"] {
-        let line = "apply pick.json t.csv -o out.parquet --max-memory 100M --threads";
-        let mut child = dir.command(FSEL).args(line.split(' ')).arg(threads).spawn().unwrap();
-        let mut peak_kb = 0;
-        while child.try_wait().unwrap().is_none() {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let noted = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-            peak_kb = noted.map_or(peak_kb, |kb| kb.parse().unwrap());
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        assert!(child.wait().unwrap().success());
-        assert!((1..110_000_000).contains(&(1024 * peak_kb)), "{peak_kb} kB with {threads} threads");
-    }
-    assert_eq!(read_parquet(&dir, "out.parquet")["d"].f64().unwrap().last(), Some(10_499_993.25));
 }
