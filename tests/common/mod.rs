@@ -30,7 +30,7 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
 
 /// Says that a check did not run. It writes to stderr itself, as cargo hides what a passing test prints.
 pub fn report_skipped(what: &str) {
-    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {what}\n").as_bytes()).unwrap();
 }
 
 pub struct Workdir(TempDir);

@@ -106,13 +106,17 @@ fn the_default_criterion_follows_the_search_and_the_task() {
     let (classes, numbers) = (mixed(Target::TwoClasses).save(), mixed(Target::Number).save());
     let defaults = [
         ("rank", "mi", "mi"),
-        ("forward", "jmi", "linear"),
+        ("forward", "jmi", "boost"),
         ("backward", "linear", "linear"),
         ("branch-bound", "separation", "r2"),
     ];
     for (search, for_classes, for_numbers) in defaults {
         assert_eq!(classes.select(&format!("{search} -k 1"))["criterion"], for_classes);
         assert_eq!(numbers.select(&format!("{search} -k 1"))["criterion"], for_numbers);
+    }
+    let taller = crate::generate::planted(0, 200, &[1.0], 2).save();
+    for (options, expected) in [("", "boost"), ("--bins 4", "jmi"), ("--model linear", "linear")] {
+        assert_eq!(taller.select(&format!("forward {options}"))["criterion"], expected);
     }
 }
 
@@ -122,12 +126,13 @@ fn every_metric_serves_every_wrapper_on_its_own_task() {
     for_each(possible_values("forward", "--metric"), |metric| {
         let is_for_numbers = metric.contains("r2") || metric.starts_with("neg-");
         let (right, wrong) = if is_for_numbers { (&numbers, &classes) } else { (&classes, &numbers) };
-        for wrapper in ["knn", "linear", "forest"] {
+        for wrapper in ["knn", "linear", "forest", "boost"] {
             let line = format!("forward -c {wrapper} --metric {metric} -k 1 --validate");
             let result = right.select(&line);
             assert_eq!(result.selects("strong")["validation"]["metric"], **metric);
             assert!(result.validation("held_out") > result.validation("baseline"), "{result}");
-            wrong.run(&line).exits(2);
+            // D² serves both tasks.
+            wrong.run(&line).exits(if *metric == "d2" { 0 } else { 2 });
         }
     });
 }

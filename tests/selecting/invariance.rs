@@ -13,12 +13,24 @@ fn lines(target: Target) -> Vec<String> {
 }
 
 fn check(targets: &[Target], exempt: &str, change: impl Fn(Table) -> Table) {
+    compare(targets, exempt, "", |target| [mixed(target), change(mixed(target))]);
+}
+
+fn compare(targets: &[Target], exempt: &str, options: &str, tables: impl Fn(Target) -> [Table; 2]) {
     for_each(targets, |&&target| {
-        let (before, after) = (mixed(target).save(), change(mixed(target)).save());
+        let [before, after] = tables(target).map(|table| table.save());
         for_each(lines(target).iter().filter(|line| !line.split(' ').any(|word| word == exempt)), |line| {
+            let line = &format!("{line} {options}");
             assert_eq!(after.select(line).selected(), before.select(line).selected(), "{line} on {target:?}");
         });
     });
+}
+
+/// A row's fold follows its own cells, so that new rows leave it in place. Where the cells change, a group of its
+/// own holds it there instead.
+fn check_on_same_folds(exempt: &str, change: impl Fn(Table) -> Table) {
+    let numbered = |target| mixed(target).with("place", 0..MIXED_ROWS);
+    compare(&TARGETS, exempt, "-t y --group place", |target| [numbered(target), change(numbered(target))]);
 }
 
 fn recompute(table: Table, names: &[&str], change: impl Fn(f64) -> f64) -> Table {
@@ -27,12 +39,12 @@ fn recompute(table: Table, names: &[&str], change: impl Fn(f64) -> f64) -> Table
 
 #[test]
 fn adding_a_billion_to_columns_changes_no_choice() {
-    check(&TARGETS, "", |table| recompute(table, &["strong", "gappy", "n0"], |value| value + 1e9));
+    check_on_same_folds("", |table| recompute(table, &["strong", "gappy", "n0"], |value| value + 1e9));
 }
 
 #[test]
 fn scaling_columns_changes_no_choice() {
-    check(&TARGETS, "variance", |table| {
+    check_on_same_folds("variance", |table| {
         recompute(recompute(table, &["strong", "gappy"], |value| value * 1e-12), &["n0"], |value| value * 1e12)
     });
 }

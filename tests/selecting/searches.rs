@@ -64,6 +64,18 @@ fn no_search_adds_a_shifted_copy_of_a_chosen_column() {
 }
 
 #[test]
+fn boosted_trees_take_one_of_two_twins() {
+    let mut dice = Dice::new(9);
+    let table = linear(0, 300, &[2.0, 1.0], 0);
+    let twin: Vec<f64> = table.numbers("s0").iter().map(|value| value + 10.0).collect();
+    let data = table.with("twin", twin).noise(&mut dice, 300, 1).save();
+    for_each(pairs(Target::Number).must_run.into_iter().filter(|pair| pair.ends_with("boost")), |pair| {
+        let result = data.select(&format!("{pair} -k 2 -t y"));
+        assert!(pair.starts_with("rank") || (result.has("s1") && result.has("s0") != result.has("twin")), "{result}");
+    });
+}
+
+#[test]
 fn corrected_joint_information_removes_a_shifted_copy_first() {
     let data = with_shifted_copy("z", "x y").rows(&(0..80).map(|row| row % 8).collect::<Vec<_>>()).save();
     for_each(JOINT_REMOVALS, |pair| {

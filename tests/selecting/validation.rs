@@ -209,7 +209,7 @@ fn old_columns_that_changed_type_or_went_are_listed() {
         .map("s1", |cell| if cell.starts_with(['-', '0']) { "low" } else { "high" }.into())
         .save();
     data.dir.write("old.json", &old.succeeds().stdout);
-    let result = data.select("forward -k 2 --against old.json");
+    let result = Outcome::of(data.run("forward -k 2 --against old.json").exits(3));
     assert_eq!(strings(&result["against"]["retyped"]), ["s1"]);
     assert_eq!(strings(&result["against"]["missing"]), ["s2"]);
 }
