@@ -74,6 +74,15 @@ impl Control {
         }
     }
 
+    /// The limits for the stages of a run, which share what a table and its rows' bookkeeping leave of the memory.
+    pub(crate) fn beside(&self, table_bytes: usize, n_rows: usize) -> Result<Self> {
+        /// The target, the order of the rows, and one column being read.
+        const BYTES_PER_ROW: usize = 32;
+        let in_use = (table_bytes + BYTES_PER_ROW * n_rows) as u64;
+        self.reserve(in_use as f64, "this table", "take a sample of its rows")?;
+        Ok(Self { in_use, ..self.clone() })
+    }
+
     pub(crate) fn fits(&self, bytes: f64) -> bool {
         self.max_memory.is_none_or(|limit| bytes + self.in_use as f64 <= limit as f64)
     }

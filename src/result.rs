@@ -1,5 +1,9 @@
 //! The result of a run, as it is written to JSON. Every renderer reads this and computes no score of its own.
 
+mod explanation;
+
+pub use explanation::{Carrier, Explained, Explanation, Level, Response, Standing, Substitute};
+
 use crate::control::Halt;
 use crate::diagnostic::Warning;
 use crate::stats::metric::Metric;
@@ -58,6 +62,12 @@ pub struct Selection {
     /// Rows that look wrong on the leading columns. They were used like any other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub odd_rows: Vec<OddRow>,
+    /// From `explain`: how its figures were measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explained: Option<Explained>,
+    /// From `explain`: every column of the table by name, and then each selected product.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub explanation: IndexMap<String, Explanation>,
     /// The options that repeat the run, automatic limits included.
     pub settings: serde_json::Map<String, serde_json::Value>,
     /// The same as a shell command.
@@ -156,6 +166,7 @@ pub enum Reason {
     Budget,
     MinFrequency,
     NoSignal,
+    Sticky,
     #[default]
     Converged,
     TimeLimit,

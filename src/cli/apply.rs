@@ -35,11 +35,7 @@ declare! {
 }
 
 pub fn run(matches: &ArgMatches) -> Result<()> {
-    let [result_path, path] =
-        ["result", "table"].map(|name| options::path_of(matches, name).expect("both are required"));
-    if result_path == "-" && path == "-" {
-        refuse!("table", "the result and the table cannot both be standard input; save one to a file");
-    }
+    let [result_path, path] = options::result_and_table(matches)?;
     let destination = options::path_of(matches, "output");
     let name = destination.and_then(|path| path.file_name()).unwrap_or_default().to_string_lossy().to_lowercase();
     let (stem, compression) =

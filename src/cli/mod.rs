@@ -2,6 +2,7 @@
 
 mod allocator;
 mod apply;
+mod explain;
 mod inspect;
 pub mod manual;
 mod options;
@@ -29,7 +30,7 @@ pub fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(plan::Command::all().map(selecting::command))
-        .subcommands([inspect::command(), apply::command(), report::command()])
+        .subcommands([inspect::command(), apply::command(), explain::command(), report::command()])
         .subcommands(manual::commands())
 }
 
@@ -38,6 +39,7 @@ fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     match name {
         "inspect" => inspect::run(matches).map(|()| 0),
         "apply" => apply::run(matches).map(|()| 0),
+        "explain" => explain::run(matches).map(|()| 0),
         "report" => report::run(matches).map(|()| 0),
         "completions" | "man" | "schema" => manual::run(name, matches, command()).map(|()| 0),
         _ => selecting::run(name, matches),

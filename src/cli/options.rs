@@ -94,6 +94,18 @@ pub fn path_of<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a Path> {
     matches.get_one::<PathBuf>(name).map(PathBuf::as_path)
 }
 
+/// The paths of a command that takes both.
+pub fn result_and_table(matches: &ArgMatches) -> Result<[&Path; 2]> {
+    let paths = ["result", "table"].map(|name| path_of(matches, name).expect("both are required"));
+    if paths.iter().all(|path| *path == "-") {
+        crate::diagnostic::refuse!(
+            "table",
+            "the result and the table cannot both be standard input; save one to a file"
+        );
+    }
+    Ok(paths)
+}
+
 /// Every file that the command reads.
 pub fn inputs(matches: &ArgMatches) -> Vec<&Path> {
     let all_texts = matches.ids().flat_map(|id| texts(matches, id.as_str()));

@@ -78,12 +78,9 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
         let (count, reason) = (counted(result.stop.size, "feature"), render::stop_reason(result.stop.reason));
         bail!("{count} selected, fewer than --min-size {least}; nothing was written (size set by {reason})");
     }
-    let mut text = if delivery.format == Some(Format::Names) { render::names(&result) } else { render::json(&result) };
-    if matches!(output, Output::Stdout) && std::io::stdout().is_terminal() {
-        text = text.lines().map(|line| render::plain(line) + "\n").collect();
-    }
+    let text = if delivery.format == Some(Format::Names) { render::names(&result) } else { render::json(&result) };
     let output = if is_partial { output.partial() } else { output };
-    output.write(&text)?;
+    write_result(&output, &text)?;
     if let (true, Output::File(path)) = (is_partial, &output) {
         session.note(&format!("the run was cut short; the steps so far are in {}", path.display()));
     }
@@ -98,6 +95,14 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let alarm = result.against.as_ref().filter(|against| against.verdict != Some(Verdict::Holds));
     alarm.inspect(|against| say("", &against.why));
     Ok(if failure.is_some() { 1 } else { 3 * u8::from(alarm.is_some()) })
+}
+
+/// On a terminal, a name must not move the cursor.
+pub fn write_result(output: &Output, text: &str) -> Result<()> {
+    if matches!(output, Output::Stdout) && std::io::stdout().is_terminal() {
+        return output.write(&text.lines().map(|line| render::plain(line) + "\n").collect::<String>());
+    }
+    output.write(text)
 }
 
 fn about_input(result: &Selection, settings: &Settings) -> String {

@@ -5,5 +5,6 @@ pub mod assemble;
 pub mod inspect;
 pub mod leading;
 mod odd_rows;
+pub mod recall;
 pub mod test_table;
 pub mod warnings;

@@ -24,6 +24,13 @@ pub fn select(table: &Table, settings: &Settings, control: &Control) -> Result<S
     Ok(crate::run::run(table, &Plan::new(settings)?, control)?)
 }
 
+/// `result` with a verdict and a sentence for every column of `table`, in its field `explanation`.
+///
+/// The columns have the roles that they had in the selection. `table` is usually the one that was selected from.
+pub fn explain(result: &Selection, table: &Table, control: &Control) -> Result<Selection, Error> {
+    Ok(crate::explain::explain(result, table, control)?)
+}
+
 /// Says how each column of `table` is read, and what it would be used for.
 pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<Inspection, Error> {
     settings.check()?;

@@ -4,6 +4,7 @@
 
 mod braille;
 mod chart;
+mod explanation;
 mod grid;
 mod heatmap;
 mod html;
@@ -18,11 +19,12 @@ mod tests;
 mod text;
 
 pub use chart::svg;
+pub use explanation::tally;
 pub use grid::grid;
 pub use html::html;
 pub use json::{json, json_of};
 pub use summary::stop_reason;
-pub use terminal::terminal;
+pub use terminal::{explained, terminal};
 pub use text::{plain, wrap};
 
 use crate::result::Selection;

@@ -1,9 +1,10 @@
 //! The parts of a result as titled tables, which the terminal and the page both draw.
 
 use super::scale::Scale;
-use super::steps;
 use super::text::{amount, listed, number, number_beside, p_value, plain, spelling, thousands};
-use crate::result::{Action, Evidence, Selection, Step};
+use super::{explanation, steps};
+use crate::explain::percent;
+use crate::result::{Action, Evidence, Explanation, Selection, Standing, Step};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -29,6 +30,12 @@ pub struct Bar {
     pub is_negative: bool,
 }
 
+impl Bar {
+    pub fn new(value: f64, scale: Scale) -> Self {
+        Self { extent: scale.fraction(value.min(0.0))..scale.fraction(value.max(0.0)), is_negative: value < 0.0 }
+    }
+}
+
 impl Row {
     fn new<const N: usize>(cells: [String; N]) -> Self {
         Self { cells: cells.iter().map(|cell| plain(cell)).collect(), is_chosen: false, bar: None }
@@ -39,8 +46,7 @@ impl Row {
     }
 
     fn with_bar(self, value: f64, scale: Scale) -> Self {
-        let extent = scale.fraction(value.min(0.0))..scale.fraction(value.max(0.0));
-        Self { bar: Some(Bar { extent, is_negative: value < 0.0 }), ..self }
+        Self { bar: Some(Bar::new(value, scale)), ..self }
     }
 }
 
@@ -118,6 +124,27 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
         .fill(shown.iter().zip(marks).map(row), limit)
 }
 
+pub fn worth(selection: &Selection, limit: usize) -> Option<Section> {
+    let mut columns = explanation::with_verdict(selection, Standing::Selected);
+    columns.retain(|column| column.1.loss.is_some());
+    let scale = Scale::covering(columns.iter().filter_map(|column| column.1.loss).chain([0.0]));
+    let row = |(name, found): (&String, &Explanation)| {
+        let (loss, best) = (found.loss.unwrap_or(0.0), found.substitutes.iter().flatten().next());
+        Row::new([
+            name.clone(),
+            number_beside(loss, 1.0),
+            found.error.map(|error| number_beside(error, 1.0)).unwrap_or_default(),
+            best.map(|best| best.feature.clone()).unwrap_or_default(),
+            best.map(|best| percent(best.share)).unwrap_or_default(),
+        ])
+        .chosen(true)
+        .with_bar(loss, scale)
+    };
+    let headers = ["column", "D² lost", "±", "best substitute", "wins back"];
+    Section::new("What each column is worth", &explanation::worth_note(selection)?, &headers)
+        .fill(columns.into_iter().map(row), limit)
+}
+
 pub fn relevance(selection: &Selection, limit: usize) -> Option<Section> {
     let relevance = selection.relevance.as_ref()?;
     let verdicts = [
@@ -175,7 +202,7 @@ pub fn league(selection: &Selection, limit: usize) -> Option<Section> {
     });
     let note = "● is the winner, and the others follow by score. These scores are optimistic, because the same folds \
         chose the method and its size; the held-out score is not.";
-    Section::new("Methods tried", note, &["method", "size", "score", "±"]).fill(rows, limit)
+    Section::new("Methods tried", note, &["method", "size", "trial score", "±"]).fill(rows, limit)
 }
 
 pub fn against(selection: &Selection, limit: usize) -> Option<Section> {
@@ -185,12 +212,13 @@ pub fn against(selection: &Selection, limit: usize) -> Option<Section> {
         // A result in format 1 may have no verdict.
         None => format!("It is {} clearly worse", if against.worse { "now" } else { "not" }),
     };
-    let note = format!(
-        "It scores {} and this one {} (difference ± {}). {verdict}.",
-        number(against.old_score),
-        number(against.new_score),
-        number(against.error),
-    );
+    // The same columns have one score, and a second figure for them would only confuse.
+    let note = if against.added.is_empty() && against.dropped.is_empty() {
+        format!("It has the same columns. {verdict}.")
+    } else {
+        let [old, new, error] = [against.old_score, against.new_score, against.error].map(number);
+        format!("On these rows it scores {old} and this one {new} (difference ± {error}). {verdict}.")
+    };
     let changes = [
         ("added", &against.added),
         ("dropped", &against.dropped),

@@ -12,8 +12,8 @@ pub fn heading(selection: &Selection) -> String {
     format!("fsel {}{criterion}{target}", selection.search)
 }
 
-/// How many columns of how many, and how well they do on held-out rows.
-pub fn sentence(selection: &Selection) -> String {
+/// How many columns of how many were selected, and then the `purpose`.
+pub fn chosen(selection: &Selection, purpose: &str) -> String {
     let (size, n_columns) = (chosen_size(selection), selection.selected.len());
     let count = if size == 0 { "none".to_owned() } else { thousands(size) };
     let candidates = selection.input.candidates;
@@ -22,11 +22,18 @@ pub fn sentence(selection: &Selection) -> String {
         _ if size == n_columns => format!("Selected {count} of {}", amount(candidates, "column")),
         _ => format!("Selected {count} of {} ({})", amount(candidates, "feature"), amount(n_columns, "column")),
     };
+    sentence += purpose;
     if selection.stop.reason == Reason::NoSignal {
         sentence += ", as no subset beat chance";
     } else if !selection.stop.complete {
         sentence += " before the run was cut short";
     }
+    sentence
+}
+
+/// How many columns of how many, and how well they do on held-out rows.
+pub fn sentence(selection: &Selection) -> String {
+    let mut sentence = chosen(selection, "");
     if let Some(validation) = &selection.validation {
         sentence += &format!(
             ": held-out {} is {} ± {}, against {} with all columns and a baseline of {}",
@@ -42,7 +49,7 @@ pub fn sentence(selection: &Selection) -> String {
     sentence + "."
 }
 
-fn model_name(model: &str) -> &str {
+pub fn model_name(model: &str) -> &str {
     match model {
         "boost" => "boosted trees",
         "linear" => "a linear model",
@@ -98,6 +105,7 @@ pub fn stop_reason(reason: Reason) -> &'static str {
         Reason::Budget => "the limit of --budget",
         Reason::MinFrequency => "how often sub-samples chose each column",
         Reason::NoSignal => "no subset beating chance",
+        Reason::Sticky => "the earlier selection, changed only where it must be",
         Reason::Converged => "the method running to its end",
         Reason::TimeLimit => "the time limit; this is the best so far",
         Reason::Interrupted => "an interruption; this is the best so far",

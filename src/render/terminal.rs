@@ -1,11 +1,12 @@
 //! A result for a person at a terminal.
 
 use super::braille::Curve;
+use super::explanation;
 use super::grid::padded_lines;
 use super::section::{self, Bar, Section};
 use super::summary::{curve_note, heading, sentence};
-use super::text::{listed, wrap};
-use crate::result::{Action, Selection};
+use super::text::{clip, listed, plain, spelling, thousands, wrap};
+use crate::result::{Action, Selection, Standing};
 use console::{Style, measure_text_width};
 
 const MOST_STEPS: usize = 20;
@@ -41,6 +42,35 @@ pub fn terminal(selection: &Selection, width: usize, colour: bool) -> String {
     screen.text
 }
 
+/// The selected columns by their worth, each with its sentence, and then the first few of every other verdict.
+pub fn explained(selection: &Selection, width: usize, colour: bool) -> String {
+    let mut screen = Screen { text: String::new(), width, style: Style::new().force_styling(colour) };
+    screen.prose(&heading(selection), Style::bold);
+    section::worth(selection, MOST_STEPS).into_iter().for_each(|worth| screen.section(worth));
+    for (verdict, meaning) in explanation::VERDICTS {
+        let columns = explanation::with_verdict(selection, verdict);
+        let Some(first) = columns.first() else { continue };
+        screen.line("");
+        screen.prose(&format!("{}: {meaning} ({})", spelling(verdict), thousands(columns.len())), Style::bold);
+        if verdict == Standing::NoSignal && columns.iter().all(|column| column.1.why == first.1.why) {
+            let names: Vec<String> = columns.iter().map(|column| column.0.clone()).collect();
+            screen.entry("", 0, &listed(&names, MOST_STEPS));
+            continue;
+        }
+        let shown =
+            &columns[..columns.len().min(if verdict == Standing::Selected { MOST_STEPS } else { MOST_SECTION_ROWS })];
+        let longest = shown.iter().map(|column| measure_text_width(&plain(column.0))).max().unwrap_or(0);
+        for (name, found) in shown {
+            let carriers = explanation::carriers(found).map(|names| format!(" It is also carried by {names}."));
+            screen.entry(name, longest.min(width / 4), &format!("{}{}", found.why, carriers.unwrap_or_default()));
+        }
+        if shown.len() < columns.len() {
+            screen.entry("", 0, &format!("and {} more in the JSON result", thousands(columns.len() - shown.len())));
+        }
+    }
+    screen.text
+}
+
 struct Screen {
     text: String,
     width: usize,
@@ -61,6 +91,17 @@ impl Screen {
     fn prose(&mut self, text: &str, look: fn(Style) -> Style) {
         for line in wrap(text, self.width.min(LONGEST_PROSE)) {
             self.line(&self.paint(&line, look));
+        }
+    }
+
+    /// A name in `indent` cells, and beside it a text that may take several lines.
+    fn entry(&mut self, name: &str, indent: usize, text: &str) {
+        let name = clip(&plain(name), indent);
+        let indent = if indent == 0 { 0 } else { indent + 2 };
+        let mut margin = self.paint(&name, Style::cyan) + &" ".repeat(indent.saturating_sub(measure_text_width(&name)));
+        for line in wrap(text, self.width.saturating_sub(indent + 2).min(LONGEST_PROSE)) {
+            self.line(&format!("  {margin}{line}"));
+            margin = " ".repeat(indent);
         }
     }
 

@@ -88,6 +88,53 @@ fn hostile_names_stay_text() {
     assert_eq!(names(&selection).lines().count(), 3);
 }
 
+/// The result with an explanation, in which `names[0]` is selected and stands in every field.
+fn explained_result(names: &[&str], value: f64) -> Selection {
+    let (name, why) = (names[0], format!("It follows `{}`.", names[0]));
+    let explanation = json!({
+        name: {"verdict": "selected", "why": why, "loss": value, "error": value,
+            "effect_on": {"name": name, "overall": value, "is_share": true},
+            "effect": [{"label": name, "rows": 3, "value": value, "commonest": name}],
+            "substitutes": [{"feature": name, "share": value}], "carried_by": [{"feature": name, "correlation": 0.5}]},
+        names[1]: {"verdict": "redundant", "why": why, "covered_by": [name]},
+        names[2]: {"verdict": "no-signal", "why": why},
+    });
+    Selection {
+        explained: serde_json::from_value(json!({"model": name, "d2": value, "rows": 7})).unwrap(),
+        explanation: serde_json::from_value(explanation).unwrap(),
+        ..full_result(names)
+    }
+}
+
+#[test]
+fn an_explanation_stays_text_and_fits_the_terminal() {
+    for value in [0.25, 0.0, -1.0, 1e300, f64::MAX, 5e-324] {
+        let selection = explained_result(&[HOSTILE, &"顧客の契約期間".repeat(20), &"x".repeat(300)], value);
+        let page = html(&selection);
+        assert!(
+            page.matches("<script").count() == 1 && !page.contains(['\u{1b}', '\u{202e}']) && !page.contains("NaN")
+        );
+        for width in [40, 57, 200] {
+            let text = explained(&selection, width, false);
+            assert!(text.lines().all(|line| measure_text_width(line) <= width), "wider than {width}:\n{text}");
+            assert!(text.contains("It follows") && !text.contains(['\u{1b}', '\u{202e}']));
+        }
+    }
+}
+
+#[test]
+fn the_page_opens_with_the_choice_its_score_the_model_and_the_comparisons() {
+    let mut selection = full_result(&["a", "b", "c", "y"]);
+    selection.validation.as_mut().unwrap().model = Some("boost".to_owned());
+    let page = html(&selection);
+    let opening = &page[page.find("<header>").unwrap()..page.find("</header>").unwrap()];
+    for words in
+        ["Selected 3 of 4 columns to predict y", "0.874", "0.890", "0.500", "boosted trees", "about as well as"]
+    {
+        assert!(opening.contains(words), "{words}");
+    }
+}
+
 #[test]
 fn wide_names_fit_the_terminal() {
     assert_renders_within_any_width(&full_result(&[&"顧客の契約期間".repeat(20), HOSTILE, &"x".repeat(300), "❤️👩‍👩‍👧"]));

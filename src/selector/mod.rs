@@ -2,6 +2,7 @@
 
 pub mod auto;
 pub mod bootstrap;
+mod extension;
 mod narrow;
 mod path;
 mod seam;
@@ -9,6 +10,7 @@ mod simple;
 mod trial;
 mod validated;
 
+pub use extension::Scored;
 pub use narrow::{Screen, narrowed};
 pub use path::Path;
 pub use seam::{HeldOut, Outcome, Purpose, Selector};

@@ -2,6 +2,7 @@
 
 pub mod files;
 mod record;
+mod recorded;
 mod values;
 
 pub use files::{Costs, Given, TestTable};
@@ -145,6 +146,8 @@ declare! {
         min_frequency: Option<f64> = Form { requires: Some("bootstrap"), ..number("F", 0.0, 1.0) };
         /// Compare with an earlier result, and exit with 3 unless that still holds
         against: Option<Given<Selection>> = text("OLD.json");
+        /// Keep the columns of --against, and change only those that must change for a clear gain
+        sticky: bool = Form { requires: Some("against"), conflicts: &["min_frequency"], ..FLAG };
     }
     "Held-out rows", Scope::HeldOut => {
         /// The number of folds [default: 5]

@@ -5,7 +5,9 @@ use crate::tables::{SELECTING, clean, run};
 
 #[test]
 fn each_help_opens_with_a_purpose_and_an_example() {
-    for command in SELECTING.into_iter().chain(["inspect", "apply", "report", "completions", "man", "schema"]) {
+    for command in
+        SELECTING.into_iter().chain(["inspect", "apply", "explain", "report", "completions", "man", "schema"])
+    {
         let help = Workdir::new().fsel([command, "--help"]);
         let parts: Vec<&str> = help.succeeds().stdout.split("\n\n").collect();
         assert!(parts[0].len() > 15 && parts[1].starts_with(&format!("Example: fsel {command}")), "{help}");
