@@ -58,7 +58,7 @@ mod target;
 pub use control::{Control, Progress};
 pub use describe::inspect::{ColumnFacts, Inspection};
 pub use diagnostic::Warning;
-pub use library::{Error, FittedSelector, TargetElement, explain, inspect, select};
+pub use library::{Compressed, Error, FittedSelector, Major, TargetElement, explain, inspect, select};
 pub use result::Selection;
 pub use settings::{Binning, Costs, Given, Rule, Settings, Start, TestTable};
 pub use stats::entropy::Estimator;

@@ -19,7 +19,7 @@ pub fn run(table: &Table, plan: &Plan, control: &Control) -> Result<Selection> {
     }
     data.check_costs()?;
     let control = &control.beside(table.bytes(), data.rows.len())?;
-    let test = settings.test.as_ref().map(|test| test.open(&settings.read, &control.silent())).transpose()?;
+    let test = settings.test.as_ref().map(|test| test.open(table, &settings.read, &control.silent())).transpose()?;
     let (selector, view) = (plan.selector(&data)?, View::new(&data, control));
     let mut outcome = selector.select(&view, &plan.limits, Purpose::Report)?;
     let is_usable = !outcome.path.features.is_empty() || outcome.halt.is_some();

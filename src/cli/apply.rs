@@ -5,14 +5,16 @@ use super::output::Output;
 use super::session::{Running, Session};
 use crate::diagnostic::refuse;
 use crate::option::{Scope, declare, text};
+use crate::result::Selection;
 use crate::settings::COLUMNS;
 use crate::settings::files::{expand, read_result};
-use crate::table::{Extract, Format, ReadOptions, extract};
-use anyhow::{Result, ensure};
+use crate::table::{Extract, Format, ReadOptions, Sink, extract};
+use anyhow::{Result, anyhow, ensure};
 use clap::{ArgMatches, Command};
 use std::io::Write;
 
 const MOST_WARNINGS: usize = 10;
+const MISSING_COLUMN: &str = "a selected column is missing";
 
 pub fn command() -> Command {
     subcommand(
@@ -22,7 +24,7 @@ pub fn command() -> Command {
     )
     .args([options::result(), options::table()])
     .args([options::all::<Also>(), options::all::<ReadOptions>(), Running::untimed()].concat())
-    .arg(options::output("Write here, as .csv, .tsv (either with .gz or .zst) or .parquet [default: CSV on stdout]"))
+    .arg(options::output("Write here, as .csv, .tsv, .libsvm (each also with .gz or .zst), .parquet, .arrow or .feather [default: CSV on stdout]"))
 }
 
 declare! {
@@ -43,8 +45,10 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     let format = match stem.rsplit_once('.').map_or("", |(_, extension)| extension) {
         "parquet" | "pq" => Format::Parquet,
         "tsv" | "tab" => Format::Text(b'\t'),
-        extension @ ("json" | "jsonl" | "xlsx" | "xls" | "arrow" | "feather") => {
-            refuse!("output", "-o: `apply` cannot write .{extension}; use .csv, .tsv or .parquet")
+        "arrow" | "feather" | "ipc" => Format::Arrow,
+        "libsvm" | "svm" | "svmlight" => Format::Libsvm,
+        extension @ ("json" | "jsonl" | "xlsx" | "xls" | "ods" | "arff" | "mtx" | "arrows") => {
+            refuse!("output", "-o: `apply` cannot write .{extension}; use .csv, .tsv, .parquet, .arrow or .libsvm")
         }
         _ => Format::Text(b','),
     };
@@ -70,8 +74,9 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         session.clear_bar();
     }
     let mut warnings = Vec::new();
-    let mut write = |sink: &mut (dyn Write + Send)| {
-        extract(path, &read, &wanted, format, sink, &session.control).map(|found| warnings = found)
+    let mut write = |out: &mut (dyn Write + Send)| {
+        let outcome = extract(path, &read, Sink { wanted: &wanted, format, out }, &session.control);
+        outcome.map(|found| warnings = found).map_err(|error| with_hint(error, &result, &read))
     };
     output.write_with(|sink| match compression {
         "gz" => {
@@ -86,4 +91,13 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     })?;
     session.warn(&warnings[..warnings.len().min(MOST_WARNINGS)]);
     Ok(())
+}
+
+/// A table's layout is not taken from the result, since the next table may have another.
+fn with_hint(error: anyhow::Error, result: &Selection, read: &ReadOptions) -> anyhow::Error {
+    let may_be_transposed = result.settings.contains_key("transpose") && !read.transpose;
+    if may_be_transposed && format!("{error:#}").contains(MISSING_COLUMN) {
+        return anyhow!("{error:#}; the result came from a table read with --transpose, which this one may need too");
+    }
+    error
 }

@@ -58,7 +58,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
 fn summary(found: &Inspection) -> String {
     let mut line = format!("{}, {}", counted(found.rows, "row"), counted(found.columns.len(), "column"));
     line.extend((found.columns.len() > MOST_SHOWN).then(|| format!(" (the first {MOST_SHOWN} are shown)")));
-    let Some(dialect) = &found.dialect else { return line + "; Parquet." };
+    let Some(dialect) = &found.dialect else { return format!("{line}; read as {}.", found.format) };
     let header = if dialect.header { "a header" } else { "no header" };
     line += &format!("; {} text split at {:?}, with {header}", dialect.encoding, dialect.delimiter);
     line.extend(

@@ -78,8 +78,12 @@ fn path(name: &'static str, value_name: &'static str, help: &'static str) -> Arg
 }
 
 pub fn table() -> Arg {
-    path("table", "TABLE", "CSV (plain, gzip or zstd), Parquet, a folder of Parquet parts, or - for standard input")
-        .required(true)
+    path(
+        "table",
+        "TABLE",
+        "CSV, Parquet (or a folder of parts), Arrow, a workbook, ARFF, libsvm or Matrix Market; - is standard input",
+    )
+    .required(true)
 }
 
 pub fn result() -> Arg {
@@ -110,7 +114,7 @@ pub fn result_and_table(matches: &ArgMatches) -> Result<[&Path; 2]> {
 pub fn inputs(matches: &ArgMatches) -> Vec<&Path> {
     let all_texts = matches.ids().flat_map(|id| texts(matches, id.as_str()));
     let lists = all_texts.filter_map(|item| Some(Path::new(item.split_once('@')?.1)));
-    let files = ["costs", "against", "test"].into_iter().flat_map(|name| texts(matches, name)).map(Path::new);
+    let files = ["costs", "against", "test", "labels"].into_iter().flat_map(|name| texts(matches, name)).map(Path::new);
     let operands = ["table", "result"].into_iter().filter_map(|id| matches.try_get_one::<PathBuf>(id).ok().flatten());
     lists.chain(files).chain(operands.map(PathBuf::as_path)).collect()
 }

@@ -97,7 +97,7 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
         task: data.target_column.map(|_| data.target.task),
         target: data.target_name(),
         selected: data.spelled_out(selected.iter().copied()),
-        indices,
+        indices: indices.iter().map(|&column| data.table.position(column)).collect(),
         steps: trace.steps.iter().enumerate().map(step).collect(),
         stop: Stop { reason, complete: outcome.halt.is_none(), size: selected.len() },
         validation: outcome.held_out.map(|held_out| held_out.validation),

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Inspection {
-    /// `csv` or `parquet`.
+    /// Such as `csv` or `parquet`.
     pub format: &'static str,
     pub dialect: Option<Dialect>,
     pub rows: usize,
@@ -74,7 +74,7 @@ pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<
         })
     };
     Ok(Inspection {
-        format: if table.dialect().is_some() { "csv" } else { "parquet" },
+        format: table.format(),
         dialect: table.dialect().cloned(),
         rows: table.n_rows(),
         target: data.target_name(),

@@ -2,9 +2,11 @@
 
 mod error;
 mod linfa;
+mod sparse;
 
 pub use self::linfa::{FittedSelector, TargetElement};
 pub use error::Error;
+pub use sparse::{Compressed, Major};
 
 use crate::control::Control;
 use crate::describe::inspect::{self, Inspection};

@@ -61,8 +61,8 @@ impl Value for TestTable {
 }
 
 impl TestTable {
-    pub(crate) fn open(&self, options: &ReadOptions, control: &Control) -> Result<Arc<Table>> {
-        let read = || Table::open(self.0.path.as_ref(), options, control).map(Arc::new).context("--test");
+    pub(crate) fn open(&self, main: &Table, options: &ReadOptions, control: &Control) -> Result<Arc<Table>> {
+        let read = || main.open_like(self.0.path.as_ref(), options, control).map(Arc::new).context("--test");
         (*self.0.value).clone().map_or_else(read, Ok)
     }
 }

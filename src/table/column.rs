@@ -44,6 +44,22 @@ impl Column {
         self.values.iter_mut().filter(|value| markers.contains(value)).map(|value| *value = f64::NAN).count()
     }
 
+    /// The cells at `rows`, where `None` is a missing cell. Labels of text that no longer occur are dropped.
+    pub fn take(mut self, rows: &[Option<u32>]) -> Self {
+        self.values = rows.iter().map(|row| row.map_or(f64::NAN, |row| self.values[row as usize])).collect();
+        if self.kind != Kind::Text {
+            return self;
+        }
+        let mut occurs = vec![false; self.labels.len()];
+        self.values.iter().filter(|value| !value.is_nan()).for_each(|&value| occurs[value as usize] = true);
+        let kept: Vec<usize> = (0..occurs.len()).filter(|&label| occurs[label]).collect();
+        for value in self.values.iter_mut().filter(|value| !value.is_nan()) {
+            *value = kept.partition_point(|&label| label < *value as usize) as f64;
+        }
+        self.labels = kept.into_iter().map(|label| std::mem::take(&mut self.labels[label])).collect();
+        self
+    }
+
     /// The same cells as numbers, if every label is one, as codes such as `007` are.
     pub fn codes_as_numbers(mut self) -> Self {
         let numbers: Option<Vec<f64>> =

@@ -2,7 +2,6 @@
 
 use super::dialect::{self, Dialect};
 use super::input::Text;
-use super::options::ReadOptions;
 use super::packed::{Block, PackedText};
 use super::records::Slab;
 use super::{rows, totals};
@@ -18,9 +17,9 @@ pub struct Loaded {
     pub cells: PackedText,
 }
 
-pub fn read(text: Text, options: &ReadOptions, control: &Control) -> Result<Loaded> {
+pub fn read(text: Text, control: &Control) -> Result<Loaded> {
     let length = text.length.unwrap_or(0) as usize;
-    let mut text = dialect::open(text.stream, options)?;
+    let mut text = dialect::open(text.stream, &text.options)?;
     control.begin("reading", length);
     let (n_columns, point) = (text.names.len(), text.dialect.point());
     let (held, read) = (AtomicUsize::new(0), AtomicUsize::new(0));

@@ -173,7 +173,8 @@ pub fn find(slab: &Slab, lines: &[Line], options: &ReadOptions) -> Result<Header
         );
         header.warnings.push(Warning::new("no-header", message));
     }
-    if has_names && !options.header {
+    // In a transposed table, a row of words below the names is a column of labels.
+    if has_names && !options.header && !options.transpose {
         let is_header = |&at: &usize| lines.get(at).is_some_and(|line| body(at + 1).is_further_header(first, line));
         header.first_row += (top + 1..top + MOST_HEADER_ROWS).take_while(is_header).count();
     }

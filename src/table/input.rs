@@ -1,27 +1,39 @@
-//! Opens a path or standard input, and tells by content what it holds.
+//! Opens a path or standard input, and takes off any compression.
 
 use super::deadline::UntilDeadline;
 use super::folder::{self, PartitionKey};
-use super::number;
+use super::format;
+use super::options::ReadOptions;
 use crate::control::Control;
 use crate::diagnostic::{Warning, some_of};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read};
+use std::io::{self, Cursor, IsTerminal, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 pub type Stream = Box<dyn Read + Send>;
 
 pub enum Input {
-    Text(Text),
-    Parquet { parts: Vec<Part>, warnings: Vec<Warning> },
+    File(Content),
+    Folder { parts: Vec<Part>, warnings: Vec<Warning> },
 }
 
+/// Delimited text: a file's own, or what another format was turned into, so that one set of rules reads them all.
 pub struct Text {
     pub stream: Stream,
     /// In bytes, where it is known before reading.
     pub length: Option<u64>,
+    /// What is known of its layout.
+    pub options: ReadOptions,
+    /// The columns that the file declares to hold labels.
+    pub nominal: Vec<usize>,
+}
+
+impl Text {
+    pub fn in_memory(bytes: Vec<u8>, options: ReadOptions) -> Self {
+        Self { length: Some(bytes.len() as u64), stream: Box::new(Cursor::new(bytes)), options, nominal: Vec::new() }
+    }
 }
 
 /// One Parquet file. A folder may hold more than can be open at once, so it is opened for each read.
@@ -64,12 +76,7 @@ pub fn open(path: &Path, control: &Control) -> Result<Input> {
         Some(deadline) if length.is_none() => Box::new(UntilDeadline::new(open, deadline)),
         _ => open()?,
     };
-    let content = Content::of(stream, length)?;
-    if content.is_parquet() {
-        return Ok(Input::Parquet { parts: vec![content.into_part(path)?], warnings: Vec::new() });
-    }
-    refuse_other_formats(&content.start)?;
-    Ok(Input::Text(Text { stream: content.stream, length: content.length }))
+    Ok(Input::File(Content::of(stream, length)?))
 }
 
 /// Whether a file holds Parquet, whatever its name.
@@ -78,10 +85,12 @@ pub fn is_parquet(file: &Path) -> bool {
 }
 
 /// A file or a stream, decompressed.
-struct Content {
-    start: Vec<u8>,
-    stream: Stream,
-    length: Option<u64>,
+pub struct Content {
+    pub start: Vec<u8>,
+    /// All of it, from the start.
+    pub stream: Stream,
+    /// Known only for a file that is not compressed.
+    pub length: Option<u64>,
 }
 
 impl Content {
@@ -97,19 +106,39 @@ impl Content {
         Ok(Self { start, stream, length: None })
     }
 
-    /// Text may start with the same four letters, but goes on as text.
     fn is_parquet(&self) -> bool {
-        self.start.starts_with(b"PAR1")
-            && !self.start.get(4).is_some_and(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        format::is_parquet(&self.start)
     }
 
-    fn into_part(mut self, path: &Path) -> Result<Part> {
+    pub fn into_part(self, path: &Path) -> Result<Part> {
+        let copy = if self.length.is_some() { None } else { Some(Mutex::new(self.into_file(path, u64::MAX)?)) };
+        Ok(Part { path: path.to_owned(), keys: Vec::new(), copy })
+    }
+
+    /// For a format that is read from its end: the file at `path`, or a copy of the first `most` bytes of a stream.
+    pub fn into_file(self, path: &Path, most: u64) -> Result<File> {
         if self.length.is_some() {
-            return Ok(Part { path: path.to_owned(), keys: Vec::new(), copy: None });
+            return Ok(File::open(path)?);
         }
-        let mut copy = tempfile::tempfile().context("no temporary file to hold the Parquet stream")?;
-        io::copy(&mut self.stream, &mut copy)?;
-        Ok(Part { path: path.to_owned(), keys: Vec::new(), copy: Some(Mutex::new(copy)) })
+        let mut copy = tempfile::tempfile().context("no temporary file to hold the stream")?;
+        io::copy(&mut self.stream.take(most), &mut copy)?;
+        copy.rewind()?;
+        Ok(copy)
+    }
+
+    /// Text with no byte-order mark, in an encoding that keeps digits and separators as ASCII.
+    pub fn without_mark(self) -> Result<Self> {
+        if encoding_rs::Encoding::for_bom(&self.start).is_none() {
+            return Ok(self);
+        }
+        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(self.stream);
+        let (start, stream) = peek(Box::new(decoded))?;
+        Ok(Self { start, stream, length: self.length })
+    }
+
+    /// The byte that ends the lines of text.
+    pub fn newline(&self) -> u8 {
+        if !self.start.contains(&b'\n') && self.start.contains(&b'\r') { b'\r' } else { b'\n' }
     }
 }
 
@@ -118,57 +147,6 @@ fn peek(mut stream: Stream) -> Result<(Vec<u8>, Stream)> {
     let mut start = Vec::new();
     stream.by_ref().take(1 << 16).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
-}
-
-fn refuse_other_formats(start: &[u8]) -> Result<()> {
-    let text = start.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(start).trim_ascii_start();
-    let opens = |brackets: &[u8], next: &[u8]| {
-        text.first().is_some_and(|first| brackets.contains(first))
-            && text[1..].trim_ascii_start().first().is_some_and(|second| next.contains(second))
-    };
-    let declares = |line: &[u8]| line.get(..9).is_some_and(|word| word.eq_ignore_ascii_case(b"@relation"));
-    let first_statement =
-        text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).find(|line| !line.is_empty() && line[0] != b'%');
-    if first_statement.is_some_and(declares) {
-        bail!("this is an ARFF file; convert it to CSV or Parquet");
-    } else if opens(b"{", b"\"}") || opens(b"[", b"{[]\"") {
-        bail!("this is a JSON file; convert it to CSV or Parquet");
-    } else if is_libsvm(text) {
-        bail!("this is a libsvm file; convert it to CSV or Parquet");
-    } else if start.starts_with(b"ARROW1\0") {
-        bail!("this is an Arrow or Feather file; convert it to CSV or Parquet");
-    }
-    // Short signatures also open ordinary headers, such as `BMI`, so only content that is not text is asked about.
-    let is_binary = start.iter().take(256).any(|&byte| byte < 8) && encoding_rs::Encoding::for_bom(start).is_none();
-    match infer::get(start).filter(|_| is_binary).map(|kind| kind.extension()) {
-        Some("xlsx" | "xls" | "ods" | "doc" | "msi") => bail!("this is a spreadsheet workbook; save the sheet as CSV"),
-        Some("zip") => bail!("this is a workbook or a zip archive; save the sheet as CSV, or unpack it"),
-        Some(extension) => bail!("this is a .{extension} file; give CSV (plain, gzip or zstd) or Parquet"),
-        None => Ok(()),
-    }
-}
-
-/// Whether the first lines are each a label and then `index:value` pairs. Unlike times of day, the indices rise.
-fn is_libsvm(text: &[u8]) -> bool {
-    /// Enough that a table of times does not pass by chance.
-    const SAMPLED_LINES: usize = 20;
-    let n_pairs = |line: &str| {
-        let mut items = line.split('#').next()?.split_whitespace().filter(|item| !item.starts_with("qid:")).peekable();
-        if let Some(label) = items.next_if(|item| !item.contains(':')) {
-            label.split(',').try_for_each(|label| label.parse::<f64>().ok().map(drop))?;
-        }
-        let index = |item: &str| {
-            let (index, value) = item.split_once(':')?;
-            let is_time = number::is_padded(index.as_bytes()) || number::is_padded(value.as_bytes());
-            index.parse::<u64>().ok().filter(|_| !is_time && value.parse::<f64>().is_ok())
-        };
-        let indices: Vec<u64> = items.map(index).collect::<Option<_>>()?;
-        indices.is_sorted().then_some(indices.len())
-    };
-    // The last line may be cut short.
-    let whole_lines = String::from_utf8_lossy(&text[..memchr::memrchr(b'\n', text).unwrap_or(0)]);
-    let counts: Option<Vec<usize>> = whole_lines.lines().take(SAMPLED_LINES).map(n_pairs).collect();
-    counts.is_some_and(|counts| counts.iter().any(|&count| count > 1))
 }
 
 /// Content decides what is a part, since writers name them in many ways.
@@ -190,5 +168,5 @@ fn parts_in(folder: &Path) -> Result<Input> {
         let message = format!("only the folder's Parquet files are read, and not {}", some_of(&skipped));
         warnings.push(Warning::new("skipped-file", message));
     }
-    Ok(Input::Parquet { parts, warnings })
+    Ok(Input::Folder { parts, warnings })
 }

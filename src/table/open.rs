@@ -1,159 +1,97 @@
-//! An open table, whichever its format.
+//! Opens a file of any format as a table, with its table of labels if it has one.
 
-use super::column::{Column, Kind};
-use super::dialect::Dialect;
-use super::input::{self, Input, Text};
-use super::missing::Declared;
+use super::decode::{self, Decoded, File};
 use super::options::ReadOptions;
-use super::packed::PackedText;
-use super::typing::Rules;
-use super::{delimited, frame, names, parquet, values};
+use super::store::{Source, Table};
+use super::{delimited, input, labels, names, orientation};
 use crate::control::Control;
-use crate::diagnostic::{Warning, quoted};
+use crate::diagnostic::{Warning, refuse};
 use anyhow::{Context, Result};
-use polars::prelude::DataFrame;
 use std::path::Path;
 
-/// Where a table's cells stay until a column is asked for.
-enum Source {
-    Text(PackedText),
-    Parquet(parquet::Parts),
-    Frame(DataFrame),
-}
-
-/// Named columns, each decoded and typed when it is asked for, so that no table is ever whole in memory as numbers.
-pub struct Table {
-    names: Vec<String>,
-    n_rows: usize,
-    dialect: Option<Dialect>,
-    warnings: Vec<Warning>,
-    options: ReadOptions,
-    missing: Declared,
-    source: Source,
-}
-
 impl Table {
-    /// Opens delimited text (plain, gzip or zstd), Parquet or a folder of Parquet parts; `-` is standard input.
+    /// `-` is standard input.
     pub(crate) fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
-        let table = input::open(path, control).and_then(|input| match input {
-            Input::Text(text) => Self::from_text(text, options, control),
-            Input::Parquet { parts, warnings } => {
-                let parts = parquet::Parts::open(parts)?;
+        in_file(path, control, || {
+            let file = decode::open(path, options, control)?;
+            decode::check_options(file.format, options)?;
+            let mut table = Self::complete(file, path, options, control)?;
+            table.warnings.extend(orientation::check(&table, options)?);
+            Ok(table)
+        })
+    }
+
+    /// Opens further rows of this table, perhaps in another format, with the `options` that it was read with.
+    pub(crate) fn open_like(&self, path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
+        let mut options = options.clone();
+        if matches!(self.source, Source::Sparse(_)) {
+            // The other rows need not have a cell in every column.
+            options.known_names.extend_from_slice(&self.names);
+        }
+        in_file(path, control, || Self::complete(decode::open(path, &options, control)?, path, &options, control))
+    }
+
+    /// The table in the `file` at `path`, with the columns of `--labels`.
+    pub(super) fn complete(file: File, path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
+        let mut table = Self::of_file(file, control)?;
+        if let Some(other) = options.labels.as_deref().map(Path::new) {
+            if other == "-" && path == "-" {
+                refuse!("labels", "--labels: the table is standard input too; save one of them to a file");
+            }
+            let found = in_file(other, control, || open_labels(other, options, control)).context("--labels")?;
+            table = labels::join(table, found, options)?;
+        }
+        table.read_with(options)
+    }
+
+    fn of_file(File { format, cells, mut warnings }: File, control: &Control) -> Result<Self> {
+        let with_index = |mut table: Self, index: &[String]| {
+            table.index = (0..table.names.len()).filter(|&column| index.contains(&table.names[column])).collect();
+            table
+        };
+        let mut table = match cells {
+            Decoded::Text(mut text) => {
+                let nominal = std::mem::take(&mut text.nominal);
+                let loaded = delimited::read(text, control)?;
+                let mut table = Self::new(loaded.names, loaded.cells.n_rows, Source::Text(loaded.cells));
+                (table.dialect, table.nominal) = (Some(loaded.dialect), nominal);
+                warnings.extend(loaded.warnings);
+                table
+            }
+            Decoded::Parquet(parts) => {
                 // A few bytes can stand for any number of rows. A column is held as read and as numbers.
                 control.reserve(16.0 * parts.n_rows as f64, "one column of this table", "take a sample of its rows")?;
-                Self::new(parts.names(), parts.n_rows, Source::Parquet(parts)).read_with(options, warnings)
+                let index = parts.index().to_vec();
+                with_index(Self::new(parts.names(), parts.n_rows, Source::Parquet(parts)), &index)
             }
-        });
-        // A read that the time limit cut off is no fault of the file.
-        table.or_else(|error| control.check().and(Err(error))).with_context(|| input::describe(path))
-    }
-
-    fn from_text(text: Text, options: &ReadOptions, control: &Control) -> Result<Self> {
-        let delimited::Loaded { names, dialect, warnings, cells } = delimited::read(text, options, control)?;
-        let table = Self::new(names, cells.n_rows, Source::Text(cells)).read_with(options, warnings)?;
-        Ok(Self { dialect: Some(dialect), ..table })
-    }
-
-    pub fn from_frame(frame: DataFrame) -> Self {
-        let names = frame.get_column_names().into_iter().map(ToString::to_string).collect();
-        Self::new(names, frame.height(), Source::Frame(frame))
-    }
-
-    fn new(names: Vec<String>, n_rows: usize, source: Source) -> Self {
-        let (names, warnings) = names::distinct(names);
-        Self {
-            names,
-            n_rows,
-            dialect: None,
-            warnings,
-            options: ReadOptions::default(),
-            missing: Declared::default(),
-            source,
-        }
-    }
-
-    fn read_with(mut self, options: &ReadOptions, warnings: Vec<Warning>) -> Result<Self> {
-        self.warnings.extend(warnings);
-        Ok(Self { missing: Declared::new(&options.missing, &self.names)?, options: options.clone(), ..self })
-    }
-
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// Whether the header leaves this column without a name, as pandas and R do their index.
-    pub(crate) fn is_nameless(&self, index: usize) -> bool {
-        index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
-    }
-
-    /// Whether pandas wrote this column for its index. The name outlives the note where another tool copies the file.
-    fn is_index(&self, column: usize) -> bool {
-        let is_noted = matches!(&self.source, Source::Parquet(parts) if parts.is_index(column));
-        is_noted || self.names[column].starts_with("__index_level_")
-    }
-
-    /// The column to predict where none is named: the last that is neither an index nor a folder's key.
-    pub(crate) fn default_target(&self) -> usize {
-        let is_key = |column| matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column));
-        let last = self.names.len() - 1;
-        (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column)).unwrap_or(last)
-    }
-
-    pub fn n_rows(&self) -> usize {
-        self.n_rows
-    }
-
-    /// How delimited text was read.
-    pub fn dialect(&self) -> Option<&Dialect> {
-        self.dialect.as_ref()
-    }
-
-    pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        match &self.source {
-            Source::Text(cells) => cells.bytes(),
-            Source::Parquet(_) => 0,
-            Source::Frame(frame) => frame.estimated_size(),
-        }
-    }
-
-    /// A quick look, which rules out most columns of numbers without reading them.
-    pub(crate) fn may_hold_dates(&self, index: usize) -> bool {
-        let is_numeric = match &self.source {
-            Source::Text(cells) => !cells.starts_with_words(index),
-            Source::Parquet(parts) => parts.dtype(index).is_numeric(),
-            Source::Frame(frame) => frame.columns()[index].dtype().is_numeric(),
+            Decoded::Frame { frame, index } => with_index(Self::from_frame(frame), &index),
+            Decoded::Sparse(sparse) => Self::of_sparse(sparse),
         };
-        !is_numeric || values::is_named_as_date(&self.names[index])
+        table.format = format;
+        table.warnings.extend(warnings);
+        Ok(table)
     }
+}
 
-    /// With `as_labels`, cells that are not all numbers are categories, whatever else they look like.
-    #[doc(hidden)]
-    pub fn column(&self, index: usize, as_labels: bool) -> Result<Column> {
-        let rules = Rules {
-            name: &self.names[index],
-            options: &self.options,
-            markers: self.missing.of(index),
-            dialect: self.dialect.as_ref(),
-            as_labels,
-        };
-        let name = || format!("column {}", quoted(&self.names[index]));
-        let column = match &self.source {
-            Source::Text(cells) => Ok(cells.column(index, &rules)),
-            Source::Parquet(parts) => parts.column(index, &rules),
-            Source::Frame(frame) => frame::typed(frame.columns()[index].as_materialized_series(), &rules),
-        };
-        match column {
-            Err(error) if error.is::<parquet::Unsupported>() => {
-                let warnings = vec![Warning::new("unreadable", format!("{} is left out: {error}", name()))];
-                Ok(Column { warnings, ..Column::of(Kind::Nested, vec![f64::NAN; self.n_rows]) })
-            }
-            column => {
-                Ok(Column { is_index: self.is_index(index), ..values::settle(column.with_context(name)?, &rules) })
-            }
-        }
+/// Names the file in any error.
+fn in_file<T>(path: &Path, control: &Control, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    // A read that the time limit cut off is no fault of the file.
+    read().or_else(|error| control.check().and(Err(error))).with_context(|| input::describe(path))
+}
+
+/// The layout is detected afresh, since the options describe the main table.
+fn open_labels(path: &Path, options: &ReadOptions, control: &Control) -> Result<Table> {
+    let own = ReadOptions { known_names: options.known_names.clone(), ..ReadOptions::default() };
+    let mut table = Table::of_file(decode::open(path, &own, &control.silent())?, &control.silent())?;
+    if table.dialect.as_ref().is_some_and(|dialect| !dialect.header) {
+        // The usual names would be those of the main table's columns.
+        let n_others = table.names.len() - 1;
+        table.names =
+            (0..n_others).map(|at| format!("label_{}", names::positional(at))).chain(["label".into()]).collect();
+        table.warnings.retain(|warning| warning.kind != "no-header");
     }
+    for Warning { message, .. } in &mut table.warnings {
+        message.insert_str(0, "in the table of --labels, ");
+    }
+    Ok(table)
 }

@@ -34,6 +34,20 @@ declare! {
         encoding: Option<String> = text("NAME");
         /// Labels that differ only in letter case are one label
         ignore_case: bool = FLAG;
+        /// A workbook's sheet [default: the only one with a table]
+        sheet: Option<String> = text("NAME");
+        /// The file has a feature in each row and a sample in each column
+        transpose: bool = FLAG;
+        /// A second table with the target, matched by the samples' names or else by position
+        labels: Option<String> = text("FILE");
+    }
+}
+
+impl ReadOptions {
+    /// How to read the text that fsel writes for a table in another format.
+    pub(super) fn for_own_text(&self) -> Self {
+        let decimal = self.decimal.or(Some(Decimal::Point));
+        Self { delimiter: Some(','), encoding: None, decimal, ..self.clone() }
     }
 }
 

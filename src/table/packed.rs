@@ -174,7 +174,7 @@ impl PackedText {
         number.bytes().map(|byte| if byte == b'.' { self.point } else { byte }).collect::<Vec<u8>>().into()
     }
 
-    fn spellings(&self, index: usize) -> Spellings {
+    pub fn spellings(&self, index: usize) -> Spellings {
         let mut column = Spellings { rows: Vec::with_capacity(self.n_rows), ..Spellings::default() };
         let (mut known, mut in_block) = (HashMap::default(), HashMap::default());
         for block in &self.blocks {

@@ -1,20 +1,22 @@
 //! Reads Parquet one column chunk at a time, so that only the columns in use are read and none is kept.
 
 use super::column::{Column, Kind};
+use super::guard::without_panic;
 use super::input::Part;
 use super::typing::Rules;
 use super::{frame, schema};
+use crate::control::Control;
 use crate::diagnostic::quoted;
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use polars::io::parquet::read::_internal::to_deserializer;
 use polars::prelude::{
-    ArrowDataType, ArrowSchema, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series, TimeUnit,
+    ArrowDataType, ArrowSchema, DataFrame, DataType, FileMetadataRef, NamedFrom, ParquetReader, SerReader, Series,
+    TimeUnit,
 };
 use polars_parquet::parquet::metadata::ColumnChunkMetadata;
 use polars_parquet::parquet::schema::types::{PhysicalType, PrimitiveLogicalType, PrimitiveType};
 use std::io::{Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const DAMAGED: &str = "this Parquet file is damaged or cut off; write it again";
 
@@ -52,9 +54,9 @@ impl std::fmt::Display for Unsupported {
 
 impl std::error::Error for Unsupported {}
 
-/// polars panics on some damaged files, and that is bad data like any other.
+/// Says of any fault whether the file is damaged, or only beyond polars.
 pub fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(anyhow!("it could not be decoded")));
+    let outcome = without_panic(read);
     // polars has no error type for this.
     let is_unsupported = |error: &anyhow::Error| {
         ["pages not yet supported", "precision must be between"].iter().any(|words| error.to_string().contains(words))
@@ -76,15 +78,9 @@ impl OpenFile {
         })
     }
 
-    /// pandas names its index in a note. An index that is a plain range has no column, and is noted as an object.
     fn pandas_index(&self) -> Vec<String> {
-        #[derive(serde::Deserialize)]
-        struct Note {
-            index_columns: Vec<serde_json::Value>,
-        }
         let note = self.metadata.key_value_metadata().iter().flatten().find(|note| note.key == "pandas");
-        let note = note.and_then(|note| serde_json::from_str::<Note>(note.value.as_ref()?).ok());
-        note.iter().flat_map(|note| &note.index_columns).filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+        note.and_then(|note| note.value.as_deref()).map(schema::pandas_index).unwrap_or_default()
     }
 
     /// A column as this file has it. `dtype` is the table's, which a column that the file lacks takes.
@@ -179,8 +175,9 @@ impl Parts {
         self.columns.get_index(column).expect("a column of this table").0
     }
 
-    pub fn is_index(&self, column: usize) -> bool {
-        self.index.contains(self.name(column))
+    /// The columns that pandas wrote for its index.
+    pub fn index(&self) -> &[String] {
+        &self.index
     }
 
     pub fn is_partition_key(&self, column: usize) -> bool {
@@ -242,6 +239,20 @@ impl Parts {
             self.columns[column] = DataType::Datetime(TimeUnit::Microseconds, zone);
         }
         Ok(())
+    }
+
+    /// A whole column, as [`Self::read`] gives it.
+    pub fn series(&self, column: usize) -> Result<Series> {
+        let mut whole = Series::new_empty(self.name(column).into(), self.dtype(column));
+        self.groups().try_for_each(|group| anyhow::Ok(whole.append_owned(self.read(column, group)?).map(drop)?))?;
+        Ok(whole)
+    }
+
+    pub fn whole(&self, control: &Control) -> Result<DataFrame> {
+        let bytes = 8.0 * self.n_rows as f64 * self.columns.len() as f64;
+        control.reserve(bytes, "holding all of this table", "take some of its rows")?;
+        let column = |column| control.check().and_then(|()| Ok(self.series(column)?.into()));
+        Ok(DataFrame::new(self.n_rows, (0..self.columns.len()).map(column).collect::<Result<_>>()?)?)
     }
 
     pub fn column(&self, index: usize, rules: &Rules) -> Result<Column> {

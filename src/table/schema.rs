@@ -49,6 +49,16 @@ pub fn of_file(metadata: &FileMetadata) -> Result<ArrowSchema> {
     Ok(schema)
 }
 
+/// The columns that a `note` of pandas names as its index. A plain range has no column, and is noted as an object.
+pub fn pandas_index(note: &str) -> Vec<String> {
+    #[derive(serde::Deserialize)]
+    struct Note {
+        index_columns: Vec<serde_json::Value>,
+    }
+    let names = serde_json::from_str::<Note>(note).into_iter().flat_map(|note| note.index_columns);
+    names.filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+}
+
 /// The width of an interval, which DuckDB writes for any length of time: months, days and milliseconds.
 pub const INTERVAL_BYTES: usize = 12;
 

@@ -177,14 +177,8 @@ fn a_cut_off_gzip_file_does_not_load() {
 
 #[test]
 fn other_formats_are_refused_by_name() {
-    let files: [(&[u8], &str); 6] = [
-        (b"% votes\n@RELATION vote\n@attribute a real\n", "ARFF"),
-        (b"[{\"a\": 1}]", "JSON"),
-        (b"{\"a\": 1}\n{\"a\": 2}\n", "JSON"),
-        (b"-1 3:1 11:0.5\n+1 2:1 7:1 9:2\n", "libsvm"),
-        (b"4,17 1:1 8:1\n2 5:1 6:1\n", "libsvm"),
-        (b"PK\x03\x04\x14\0\0\0\0\0", "workbook"),
-    ];
+    let files: [(&[u8], &str); 3] =
+        [(b"[{\"a\": 1}]", "JSON"), (b"{\"a\": 1}\n{\"a\": 2}\n", "JSON"), (b"PK\x03\x04\x14\0\0\0\0\0", "workbook")];
     for (content, name) in files {
         run(&Workdir::with_file("t", content), "rank t").exits(1).says(name).says("CSV");
     }

@@ -1,6 +1,7 @@
 //! Seeded mutations of everything that fsel parses. `FSEL_FUZZ=1000` tries that many of each kind.
 
-use crate::common::{FSEL, Run, Workdir};
+use crate::common::{FSEL, Run, Workdir, fixture};
+use crate::formats::{Numbers, arrow_bytes};
 use crate::parquet::many_types;
 use crate::tables::{clean, parquet_bytes, picking, run};
 use polars::prelude::{ParquetCompression, ParquetWriter};
@@ -140,15 +141,63 @@ fn damaged_parquet_never_crashes() {
         "apply pick.json input --also * -o o.parquet",
     ];
     let capped = commands.map(|command| format!("{command} --max-memory 500M"));
-    // A change of length only ever breaks the footer, so bytes are changed in place.
-    fuzz(&capped.each_ref().map(String::as_str), |random| {
-        let mut bytes = files.choose(random).unwrap().clone();
-        for _ in 0..random.random_range(1..4) {
-            let at = random.random_range(0..bytes.len());
-            bytes[at] = *[0, 0x7F, 0xFF, bytes[at] ^ 1, bytes[at] ^ 2, random.random()].choose(random).unwrap();
-        }
-        bytes
-    });
+    fuzz(&capped.each_ref().map(String::as_str), |random| overwritten(files.choose(random).unwrap(), random));
+}
+
+/// A change of length only ever breaks a binary file's footer, so bytes are changed in place.
+fn overwritten(original: &[u8], random: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut bytes = original.to_vec();
+    for _ in 0..random.random_range(1..4) {
+        let at = random.random_range(0..bytes.len());
+        bytes[at] = *[0, 0x7F, 0xFF, bytes[at] ^ 1, bytes[at] ^ 2, random.random()].choose(random).unwrap();
+    }
+    bytes
+}
+
+#[test]
+fn damaged_workbooks_and_arrow_files_never_crash() {
+    let saved = ["table.xls", "table.ods", "indexed.feather"].map(|name| fixture(&format!("formats/{name}")));
+    let mut files = saved.map(|path| std::fs::read(path).unwrap()).to_vec();
+    files.push(arrow_bytes(many_types(), true));
+    let commands = ["inspect input", "rank input --transpose", "apply pick.json input --also * -o o.arrow"];
+    let capped = commands.map(|command| format!("{command} --max-memory 500M"));
+    fuzz(&capped.each_ref().map(String::as_str), |random| overwritten(files.choose(random).unwrap(), random));
+}
+
+#[test]
+fn damaged_sparse_files_and_arff_never_crash() {
+    let arff = "@relation r\n@attribute size real\n@attribute 'b c' {x,'y z'}\n@attribute d date yyyy-MM\n\
+        @attribute s string\n@data\n";
+    let files = [
+        Numbers::random(1, 40, 9).libsvm(),
+        "1,5 qid:1 0:1 3:2.5 # note\n 2:1\n5 qid:2 1:1 3:5\n".to_owned(),
+        "%%MatrixMarket matrix coordinate real symmetric\n%\n5 5 3\n1 1 1.5\n5 2 5\n3 3 1\n".to_owned(),
+        "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n5\n0\n".to_owned(),
+        format!("{arff}1.5,x,2024-05,'a\\'b'\n5,'y z',?,c\n2,x,?,c\n"),
+        format!("{arff}{{0 1.5, 1 'y z', 3 a}}\n{{}}\n{{0 5, 2 2024-05}}\n"),
+    ];
+    let commands = [
+        "inspect input",
+        "forward input",
+        "rank input --transpose",
+        "apply pick.json input --also *",
+        "apply pick.json input --also * -o o.libsvm",
+    ];
+    let capped = commands.map(|command| format!("{command} --max-memory 500M"));
+    fuzz(&capped.each_ref().map(String::as_str), |random| mutated(files.choose(random).unwrap().as_bytes(), random));
+}
+
+#[test]
+fn damaged_labels_and_transposed_tables_never_crash() {
+    let files =
+        [clean(), "gene,s1,s2,s3\nsize,1.5,2,5\nb,3,4,5\ny,a,b,a\n".to_owned(), "size,y\n0.25,a\n5,b\n".to_owned()];
+    let commands = [
+        "rank input --transpose",
+        "rank t.csv --labels input",
+        "inspect input --transpose --labels input",
+        "apply pick.json input --labels input --also * -o o.parquet",
+    ];
+    fuzz(&commands, |random| mutated(files.choose(random).unwrap().as_bytes(), random));
 }
 
 #[test]

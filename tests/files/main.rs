@@ -1,6 +1,7 @@
 //! What goes in and what comes out: reading tables, writing them, reports, and life in a pipeline.
 
 mod apply;
+mod arff;
 mod cells;
 mod columns;
 #[path = "../common/mod.rs"]
@@ -8,6 +9,7 @@ mod common;
 mod dialects;
 mod fidelity;
 mod folders;
+mod formats;
 mod fuzz;
 mod limits;
 mod memory;
@@ -17,5 +19,8 @@ mod pipeline;
 mod published;
 mod report;
 mod roles;
+mod sparse_files;
 mod tables;
+mod transposed;
 mod usage;
+mod workbooks;

@@ -38,6 +38,7 @@ fn each_published_file_has_its_documented_size() {
         ("AirQualityUCI.csv", 9357, 15, 13),
         ("Hitters.csv", 322, 21, 17),
         ("Auto.data", 397, 9, 8),
+        ("vote.arff", 435, 17, 0),
         ("prostate.data", 97, 11, 11),
         ("StarWars.csv", 1186, 38, 7),
         ("penguins_raw.csv", 344, 17, 7),
@@ -49,7 +50,6 @@ fn each_published_file_has_its_documented_size() {
         assert_eq!((&found["rows"], all.len(), n_numbers), (&rows.into(), columns, numbers), "{ending}");
         assert_eq!(warning(&found, "second-header").is_some(), ending == "StarWars.csv");
     }
-    on(&folder.join("vote.arff"), "inspect").exits(1).says("ARFF");
 }
 
 #[test]

@@ -53,6 +53,13 @@ pub fn inspect(content: impl AsRef<[u8]>, options: &str) -> Value {
     run(&Workdir::with_file("t.csv", content), &format!("inspect t.csv {options}")).json()
 }
 
+/// Every cell as `apply` writes it, with the column `first` in front.
+pub fn all_cells(content: impl AsRef<[u8]>, first: &str, options: &str) -> String {
+    let dir = Workdir::with_file("t", content);
+    dir.write("pick.json", picking(&[first]));
+    run(&dir, &format!("apply pick.json t --also * {options}")).succeeds().stdout.clone()
+}
+
 /// One field of every member of a list, joined by commas.
 pub fn each(list: &Value, field: &str) -> String {
     let text = |member: &Value| member[field].as_str().map_or_else(|| member[field].to_string(), str::to_owned);

@@ -1,16 +1,19 @@
-//! Delimited text to either format, a batch of slabs at a time.
+//! Delimited text to any format, a batch of slabs at a time.
 
 use super::lossless;
-use super::request::{Extract, Format, Layout, Source};
+use super::request::{Layout, Source};
+use super::sink::{Format, Sink};
 use super::spool::{Chunk, Spool};
 use crate::control::Control;
 use crate::diagnostic::{Warning, counted};
 use crate::kernel::Cell;
+use crate::table::decode::{self, Decoded};
 use crate::table::dialect::{self, Opened};
-use crate::table::input::{self, Input, Text};
+use crate::table::input::Text;
 use crate::table::number::Decimal;
 use crate::table::options::ReadOptions;
 use crate::table::packed::Block;
+use crate::table::quoting::{end_line, push_cell};
 use crate::table::records::Slab;
 use crate::table::{rows, totals};
 use anyhow::{Result, bail};
@@ -27,22 +30,16 @@ const GROUP_BYTES: usize = 256 << 20;
 /// The memory limit over what a batch of text or a row group may take, which leaves room for their copies.
 const HEADROOM: usize = 16;
 
-pub fn copy(
-    path: &Path,
-    text: Text,
-    options: &ReadOptions,
-    wanted: &Extract,
-    format: Format,
-    out: &mut (dyn Write + Send),
-    control: &Control,
-) -> Result<Vec<Warning>> {
-    control.begin(if format == Format::Parquet { "reading" } else { "writing" }, text.length.unwrap_or(0) as usize);
-    let text = dialect::open(text.stream, options)?;
-    let layout = wanted.locate(text.names.clone(), Some(&text.dialect), options)?;
+pub fn copy(path: &Path, text: Text, options: &ReadOptions, sink: Sink, control: &Control) -> Result<Vec<Warning>> {
+    let stage = if matches!(sink.format, Format::Text(_)) { "writing" } else { "reading" };
+    control.begin(stage, text.length.unwrap_or(0) as usize);
+    let nominal = text.nominal;
+    let text = dialect::open(text.stream, &text.options)?;
+    let layout = sink.wanted.locate(text.names.clone(), Some(&text.dialect), options)?;
     let reader = Reader { path, options, text, control };
-    let warnings = match format {
-        Format::Text(separator) => to_text(reader, &layout, separator, out)?,
-        Format::Parquet => to_parquet(reader, &layout, out)?,
+    let warnings = match sink.format {
+        Format::Text(separator) => to_text(reader, &layout, separator, sink.out)?,
+        _ => to_typed(reader, &layout, &nominal, sink)?,
     };
     Ok([layout.finish()?, warnings].concat())
 }
@@ -135,8 +132,10 @@ impl Reader<'_> {
     }
 
     fn sum_again(&self) -> Result<Vec<f64>> {
-        let Input::Text(text) = input::open(self.path, self.control)? else { bail!("it changed while it was read") };
-        let mut text = dialect::open(text.stream, self.options)?;
+        let Decoded::Text(text) = decode::open(self.path, self.options, self.control)?.cells else {
+            bail!("it changed while it was read")
+        };
+        let mut text = dialect::open(text.stream, &text.options)?;
         let (mut sums, sums_of) = (Vec::new(), summing(&text));
         rows::for_each_run(&mut text, self.batch(), &self.control.silent(), sums_of, |more| {
             totals::add(&mut sums, &more);
@@ -150,23 +149,6 @@ impl Reader<'_> {
 fn summing(text: &Opened) -> impl Fn(&Slab, &[usize], &mut Vec<Cell>) -> Result<Vec<f64>> + Sync + use<> {
     let (n_columns, point, decimal) = (text.names.len(), text.dialect.point(), text.dialect.likely_decimal());
     move |slab, records, scratch| Ok(Block::parse(slab, records, n_columns, point, scratch).sums(decimal))
-}
-
-fn push_cell(line: &mut Vec<u8>, cell: &[u8], separator: u8) {
-    if cell.iter().any(|&byte| byte == separator || matches!(byte, b'"' | b'\n' | b'\r')) {
-        line.push(b'"');
-        cell.iter().for_each(|&byte| line.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
-        line.push(b'"');
-    } else {
-        line.extend_from_slice(cell);
-    }
-    line.push(separator);
-}
-
-/// Turns the last separator into a line end. A lone empty cell is quoted, or its row would read as a blank line.
-fn end_line(text: &mut Vec<u8>, start: usize) {
-    text.pop();
-    text.extend_from_slice(if text.len() == start { b"\"\"\n" } else { b"\n" });
 }
 
 /// No cell is typed, so none changes.
@@ -209,7 +191,7 @@ fn to_text(reader: Reader, layout: &Layout, separator: u8, out: &mut dyn Write) 
 }
 
 /// A column's type depends on all of its cells, so they go to a temporary file, and are typed from there.
-fn to_parquet(reader: Reader, layout: &Layout, out: &mut (dyn Write + Send)) -> Result<Vec<Warning>> {
+fn to_typed(reader: Reader, layout: &Layout, nominal: &[usize], sink: Sink) -> Result<Vec<Warning>> {
     let control = reader.control;
     let mut spool = Spool::new(layout.sources.len(), reader.room().min(GROUP_BYTES))?;
     let columns_of = |rows: &Rows| {
@@ -218,6 +200,6 @@ fn to_parquet(reader: Reader, layout: &Layout, out: &mut (dyn Write + Send)) -> 
     };
     let mut warnings = reader.for_each(columns_of, |(columns, n_rows)| spool.push(&columns, n_rows))?;
     spool.end_group()?;
-    warnings.extend(lossless::write_typed(&spool, layout, out, control)?);
+    warnings.extend(lossless::write_typed(&spool, layout, nominal, sink, control)?);
     Ok(warnings)
 }

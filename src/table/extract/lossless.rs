@@ -1,18 +1,19 @@
-//! Types columns of text for Parquet, but only where no two different cells become one and no code changes.
+//! Types columns of text for a typed format, but only where no two different cells become one and no code changes.
 
 use super::request::{Layout, Source};
+use super::sink::Sink;
 use super::spool::{Chunk, Spool};
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted};
 use crate::table::missing::Markers;
 use crate::table::number::{self, Decimal, DecimalHints};
 use crate::table::spelling::is_missing_marker;
+use crate::table::untyped::Spellings;
 use anyhow::Result;
 use foldhash::quality::FixedState;
-use polars::prelude::{BooleanChunked, Float64Chunked, Int64Chunked, IntoSeries, ParquetWriter, Series, StringChunked};
+use polars::prelude::{BooleanChunked, Float64Chunked, Int64Chunked, IntoSeries, Series, StringChunked};
 use rayon::prelude::*;
 use std::hash::BuildHasher;
-use std::io::Write;
 
 /// What the check for merged cells needs for each number, while its hash table grows.
 const BYTES_PER_NUMBER: usize = 60;
@@ -30,11 +31,12 @@ enum Type {
     Double(Decimal),
 }
 
-/// Writes `spool`, which has the layout's columns, with their types.
+/// Writes `spool`, which has the layout's columns, with their types. The table's `nominal` columns stay text.
 pub fn write_typed(
     spool: &Spool,
     layout: &Layout,
-    out: &mut (dyn Write + Send),
+    nominal: &[usize],
+    sink: Sink,
     control: &Control,
 ) -> Result<Vec<Warning>> {
     let room = control.max_memory.map_or(usize::MAX, |limit| limit as usize / HEADROOM).max(LEAST_ROOM);
@@ -48,6 +50,7 @@ pub fn write_typed(
     let choose = |column: &TextColumn| {
         control.advance(1);
         match layout.sources[column.at] {
+            Source::Column(own) if nominal.contains(&own) => Ok(Type::Unchanged),
             Source::Column(_) => column.choose_type(layout.decimal),
             Source::Product(_) => Ok(Type::Double(Decimal::Point)),
         }
@@ -67,13 +70,12 @@ pub fn write_typed(
         layout.frame(columns.par_iter().zip(&types).map(series).collect::<Result<_>>()?)
     };
     control.begin("writing", spool.n_groups());
-    let mut writer = ParquetWriter::new(out).batched(batch(None)?.schema())?;
-    for group in 0..spool.n_groups() {
+    let batches = (0..spool.n_groups()).map(|group| {
         control.check()?;
-        writer.write_batch(&batch(Some(group))?)?;
         control.advance(1);
-    }
-    writer.finish()?;
+        batch(Some(group))
+    });
+    sink.write(&batch(None)?, batches, layout)?;
 
     let warning = |(title, chosen): (&String, &Type)| {
         let Type::Withheld(reason) = chosen else { return None };
@@ -234,6 +236,17 @@ impl Style {
     fn is_uniform(&self) -> bool {
         !self.is_irregular && self.most_padded_places <= self.fewest_places.unwrap_or(0)
     }
+}
+
+/// The numbers of a column in memory, if each cell is an amount or missing and no two spellings are one amount.
+pub fn numbers_of(column: &Spellings, decimal: Decimal) -> Option<Vec<f64>> {
+    let mut seen = foldhash::HashSet::default();
+    let mut read = |cell: &String| match is_missing_marker(cell) {
+        true => Some(f64::NAN),
+        false => amount(cell, decimal).filter(|value| seen.insert(value.to_bits())),
+    };
+    let values: Vec<f64> = column.distinct.iter().map(&mut read).collect::<Option<_>>()?;
+    Some(column.rows.iter().map(|&place| values.get(place as usize).copied().unwrap_or(f64::NAN)).collect())
 }
 
 fn truth(cell: &str) -> Option<bool> {
