@@ -52,7 +52,12 @@ pub fn open(path: &Path, options: &ReadOptions, control: &Control) -> Result<Fil
 }
 
 fn of_content(content: Content, path: &Path, options: &ReadOptions, control: &Control) -> Result<File> {
-    let (format, mut warnings) = (FileFormat::of(&content.start)?, Vec::new());
+    let format = match FileFormat::of(&content.start)? {
+        // Numbers between colons look like libsvm.
+        FileFormat::Libsvm if options.delimiter.is_some() => FileFormat::Csv,
+        format => format,
+    };
+    let mut warnings = Vec::new();
     let cells = match format {
         FileFormat::Csv => {
             let Content { stream, length, .. } = content;

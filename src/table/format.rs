@@ -95,6 +95,8 @@ fn is_libsvm(text: &str) -> bool {
                 n_fitting += 1;
                 has_sure_pair |= pairs.iter().any(|&(index, value)| !may_be_time(index, value));
             }
+            // That is a header.
+            None if n_fitting == 0 => return false,
             None => n_others += 1,
         }
     }

@@ -170,7 +170,9 @@ fn every_format_gives_the_same_result() {
         (0..).zip(["forward", "rank -c chi2", "forward -c jmi -k 6", "lasso -k 4", "rank", "rank -c anova"])
     {
         let (numbers, dir) = (Numbers::random(seed, 250, 14), Workdir::new());
-        let lines = in_every_format(&numbers, &dir);
+        // Only the transposed file names its samples, and a further column deals other folds.
+        let without_names = |line: String| line.replace("--transpose", "--transpose --exclude sample");
+        let lines: Vec<String> = in_every_format(&numbers, &dir).into_iter().map(without_names).collect();
         let results: Vec<Value> = lines.iter().map(|line| run(&dir, &format!("{command} {line}")).json()).collect();
         assert!(!results[0]["selected"].as_array().unwrap().is_empty(), "{command}");
         for (result, line) in results.iter().zip(&lines) {
