@@ -95,8 +95,8 @@ fn is_libsvm(text: &str) -> bool {
                 n_fitting += 1;
                 has_sure_pair |= pairs.iter().any(|&(index, value)| !may_be_time(index, value));
             }
-            // That is a header.
-            None if n_fitting == 0 => return false,
+            // That is a header, unless it gives the numbers of rows, features and labels.
+            None if n_fitting == 0 && line.contains(char::is_alphabetic) => return false,
             None => n_others += 1,
         }
     }

@@ -9,15 +9,14 @@ const HEADER: &str = "% A comment\n@RELATION 'a test'\n\n@attribute 'full name' 
 
 #[test]
 fn dense_and_sparse_rows_hold_the_same_cells() {
-    let dense =
-        "'O\\'Neil', 1.5, 2, '01/02/2024 10:30', 'it, is'\r\n% between\n\"?\",0,1,?,no % a note\nBo\t-2.5\t3\t'31/12/1999 00:00'\t?\n";
-    let sparse = "{0 'O\\'Neil', 1 1.5, 2 2, 3 '01/02/2024 10:30', 4 'it, is'}\n{0 '?'}\nBo,-2.5,3,'31/12/1999 00:00',?\n";
+    let dense = "'O\\'Neil', 1.5, 2, '01/02/2024 10:30', 'it, is'\r\n% between\n\"?\",0,1,?,no % a note\nBo\t-2.5\t3\t'31/12/1999 00:00'\t?\n";
+    let sparse =
+        "{0 'O\\'Neil', 1 1.5, 2 2, 3 '01/02/2024 10:30', 4 'it, is'}\n{0 '?'}\nBo,-2.5,3,'31/12/1999 00:00',?\n";
     for rows in [dense, sparse] {
         let text = format!("{HEADER}{rows}");
-        let cells =
-            "size,full name,grade,day,class\n1.5,O'Neil,2,2024-02-01 10:30:00,\"it, is\"\n0,?,1,,no\n-2.5,Bo,3,1999-12-31 00:00:00,\n";
+        let cells = "size,full name,grade,day,class\n1.5,O'Neil,2,2024-02-01 10:30:00,\"it, is\"\n0,?,1,,no\n-2.5,Bo,3,1999-12-31 00:00:00,\n";
         assert_eq!(all_cells(&text, "size", "").replace("0.0,", "0,"), cells);
-        let found = inspect(&text, "");
+        let found = inspect(&text, "-t size");
         assert_eq!(each(&found["columns"], "type"), "text,number,text,date,text");
         assert_eq!(each(&found["columns"], "missing"), "0,0,0,1,1");
     }
