@@ -26,6 +26,17 @@ impl Scaler {
         Self { middle, shrink, mean, squares: (squares - sum * mean).max(0.0), present }
     }
 
+    /// With `weights`, whose mean is 1, a row counts as that many.
+    pub fn fit_weighted(values: &[f64], weights: Option<&[f64]>) -> Self {
+        let plain = Self::fit(values);
+        let Some(weights) = weights else { return plain };
+        let shrunk = values.iter().map(|value| (value - plain.middle) * plain.shrink);
+        let cells = shrunk.zip(weights).filter(|(value, _)| !value.is_nan());
+        let total = cells.clone().map(|(_, weight)| weight).sum();
+        let mean = ratio_or_zero(cells.clone().map(|(value, weight)| weight * value).sum(), total);
+        Self { mean, squares: cells.map(|(value, weight)| weight * (value - mean).powi(2)).sum(), ..plain }
+    }
+
     pub fn mean(&self) -> f64 {
         self.middle + ratio_or_zero(self.mean, self.shrink)
     }

@@ -57,6 +57,8 @@ pub struct Chance {
     slope: f64,
     /// What the leading term misses, by size. The last entry, 0, serves all larger cells.
     rest: Vec<f64>,
+    /// Where rows have weights: how much of a size is one row. The fields above are in rows.
+    per_row: Option<f64>,
 }
 
 impl Chance {
@@ -96,24 +98,43 @@ impl Chance {
                 *rest += excess * equal.len() as f64;
             }
         }
-        Self { n_rows: n, slope, rest }
+        Self { n_rows: n, slope, rest, per_row: None }
+    }
+
+    /// For sizes of which `per_row` make one row.
+    pub fn scaled(class_sizes: &[u32], per_row: f64, n_ln_n: &[f64]) -> Self {
+        // Under one a row, the sizes are so large that only the leading term is left.
+        let in_rows = |&size: &u32| (f64::from(size) / per_row.max(1.0)).round().max(size.min(1).into()) as u32;
+        let sizes: Vec<u32> = class_sizes.iter().map(in_rows).collect();
+        Self { per_row: (per_row != 1.0).then_some(per_row), ..Self::new(&sizes, n_ln_n) }
+    }
+
+    pub fn is_scaled(&self) -> bool {
+        self.per_row.is_some()
     }
 
     /// The sum of the leading terms of `n_cells` cells that share all the rows.
     pub fn leading(&self, n_cells: usize) -> f64 {
-        self.slope * self.n_rows * (n_cells as f64 - 1.0)
+        self.slope * self.n_rows * (n_cells as f64 - 1.0) * self.per_row.unwrap_or(1.0)
     }
 
-    /// What each cell adds to that, by its size. The last entry serves all larger cells.
+    /// What each cell adds to that, by its size in rows. The last entry serves all larger cells.
     pub fn rest(&self) -> &[f64] {
         &self.rest
     }
 
+    /// What a cell of this size adds.
+    #[inline]
+    pub fn rest_of(&self, size: u32) -> f64 {
+        let entry = |rows: usize| self.rest[rows.min(self.rest.len() - 1)];
+        let Some(per_row) = self.per_row else { return entry(size as usize) };
+        let rows = f64::from(size) / per_row.max(1.0);
+        per_row * (entry(rows as usize) * (1.0 - rows.fract()) + entry(rows as usize + 1) * rows.fract())
+    }
+
     /// The expected `n · I` of cells with these sizes.
     pub fn expected(&self, sizes: impl IntoIterator<Item = u32>) -> f64 {
-        let (n_cells, rest) = sizes
-            .into_iter()
-            .fold((0, 0.0), |(n, rest), size| (n + 1, rest + self.rest[(size as usize).min(self.rest.len() - 1)]));
+        let (n_cells, rest) = sizes.into_iter().fold((0, 0.0), |(n, rest), size| (n + 1, rest + self.rest_of(size)));
         self.leading(n_cells) + rest
     }
 }
@@ -157,6 +178,11 @@ impl GTest {
         self.df += degrees_of_freedom(&by_class, &by_level);
         self.half_row = self.half_row.max(half_row(table, &by_class, &by_level));
         self.expected += chance.expected(by_level);
+    }
+
+    /// For counts of which `per_row` make one effective row, and whose variance is `excess` times what that implies.
+    pub fn of_effective_rows(self, per_row: f64, excess: f64) -> Self {
+        Self { information: self.information / (per_row * excess), expected: self.expected / per_row, ..self }
     }
 
     /// The textbook test.

@@ -21,13 +21,15 @@ pub enum Metric {
     RankR2,
     NegRmse,
     NegMae,
-    /// The deviance explained: 1 less the loss over that of a constant, by log loss or squared error.
+    /// The deviance explained: 1 less the loss over that of a constant, by the target's own loss.
     D2,
+    /// For survival: how often the row with the earlier event has the higher risk.
+    CIndex,
 }
 
 impl Metric {
     pub fn is_for_classes(self) -> bool {
-        !matches!(self, Self::R2 | Self::RankR2 | Self::NegRmse | Self::NegMae)
+        !matches!(self, Self::R2 | Self::RankR2 | Self::NegRmse | Self::NegMae | Self::D2 | Self::CIndex)
     }
 }
 
@@ -76,11 +78,17 @@ pub struct Tally {
     error: f64,
     n_rows: f64,
     spread: f64,
+    /// For several targets: that of each.
+    pub members: Vec<Tally>,
 }
 
 impl Tally {
     pub fn of_errors(error: f64, n_rows: f64, spread: f64) -> Self {
-        Self { classes: Vec::new(), error: error.max(0.0), n_rows, spread }
+        Self { error: error.max(0.0), n_rows, spread, ..Self::default() }
+    }
+
+    pub fn of_members(members: Vec<Self>) -> Self {
+        Self { members, ..Self::default() }
     }
 }
 
@@ -95,6 +103,8 @@ impl AddAssign<&Self> for Tally {
         self.error += other.error;
         self.n_rows += other.n_rows;
         self.spread += other.spread;
+        self.members.resize(self.members.len().max(other.members.len()), Self::default());
+        self.members.iter_mut().zip(&other.members).for_each(|(sums, more)| *sums += more);
     }
 }
 
@@ -118,6 +128,8 @@ pub struct Scorer {
     pub positive: Option<usize>,
     /// The unit of a numeric target, which is standardised for the models.
     pub unit: f64,
+    /// For several targets: the scorer of each. Their scores are averaged.
+    pub members: Vec<Scorer>,
 }
 
 impl Scorer {
@@ -145,17 +157,39 @@ impl Scorer {
 
     /// `predicted` is laid out as `[output][row]`.
     pub fn tally(&self, truth: &Truth, predicted: &[f64]) -> Tally {
-        let classes = match truth {
-            Truth::Numbers(numbers) => return self.errors(numbers, predicted),
-            Truth::Classes(classes) if matches!(self.metric, Metric::Auc | Metric::AveragePrecision) => {
-                self.orderings(classes, predicted)
-            }
-            Truth::Classes(classes) => self.hits(classes, predicted),
+        match truth {
+            Truth::Numbers(numbers) => self.errors(numbers, predicted),
+            Truth::Classes(classes) => self.tally_classes(classes, |_| 1.0, predicted),
+        }
+    }
+
+    pub fn weighted_tally(&self, truth: &Truth, weights: &[f64], predicted: &[f64]) -> Tally {
+        let numbers = match truth {
+            Truth::Classes(classes) => return self.tally_classes(classes, |row| weights[row], predicted),
+            Truth::Numbers(numbers) => numbers,
+        };
+        let power = if self.metric == Metric::NegMae { 1 } else { 2 };
+        let errors = numbers.iter().zip(predicted).map(|(number, guess)| (number - guess).abs().powi(power));
+        let error = errors.zip(weights).map(|(error, weight)| weight * error).sum();
+        let spread = numbers.iter().zip(weights).map(|(number, weight)| weight * number * number).sum();
+        Tally::of_errors(error, weights.iter().sum(), spread)
+    }
+
+    fn tally_classes(&self, classes: &[u32], weight: impl Fn(usize) -> f64, predicted: &[f64]) -> Tally {
+        let classes = if matches!(self.metric, Metric::Auc | Metric::AveragePrecision) {
+            self.orderings(classes, weight, predicted)
+        } else {
+            self.hits(classes, weight, predicted)
         };
         Tally { classes, ..Tally::default() }
     }
 
-    pub fn score(&self, &Tally { ref classes, error, n_rows, spread }: &Tally) -> f64 {
+    pub fn score(&self, tally: &Tally) -> f64 {
+        let &Tally { ref classes, error, n_rows, spread, ref members } = tally;
+        // D² is that of the summed loss, which is what sizes are compared by.
+        if !members.is_empty() && self.metric != Metric::D2 {
+            return mean(self.scores_of_members(tally));
+        }
         let present = || classes.iter().filter(|sums| sums.possible > 0.0);
         let judged = || {
             let judged = self.positive.and_then(|class| classes.get(class..=class)).unwrap_or(classes);
@@ -169,9 +203,16 @@ impl Scorer {
             Metric::Auc | Metric::AveragePrecision => mean(judged().map(|sums| sums.credit / sums.possible)),
             Metric::F1 => mean(judged().map(|sums| 2.0 * sums.credit / (sums.possible + sums.called))),
             Metric::R2 | Metric::RankR2 | Metric::D2 => ratio_or_zero(spread - error, spread),
+            Metric::CIndex if spread > 0.0 => 1.0 - error / spread,
+            Metric::CIndex => 0.5,
             Metric::NegRmse => -ratio_or_zero(error, n_rows).sqrt() * self.unit,
             Metric::NegMae => -ratio_or_zero(error, n_rows) * self.unit,
         }
+    }
+
+    /// For several targets, the score of each.
+    pub fn scores_of_members(&self, tally: &Tally) -> Vec<f64> {
+        self.members.iter().zip(&tally.members).map(|(scorer, tally)| scorer.score(tally)).collect()
     }
 
     pub fn measure(&self, truth: &Truth, predicted: &[f64]) -> f64 {
@@ -199,15 +240,16 @@ impl Scorer {
     }
 
     /// Tied classes share a row, so that neither the order of the rows nor the spelling of the labels decides.
-    fn hits(&self, classes: &[u32], predicted: &[f64]) -> Vec<ClassSums> {
+    fn hits(&self, classes: &[u32], weight: impl Fn(usize) -> f64, predicted: &[f64]) -> Vec<ClassSums> {
         const TIE: f64 = 1e-9;
         let mut sums = vec![ClassSums::default(); self.stands_for.len()];
         let (n_rows, outputs) = (classes.len(), self.outputs());
         if outputs == 1 {
             let mut called = [[0.0; 2]; 2];
-            for (&class, &score) in classes.iter().zip(predicted) {
-                called[class as usize % 2][0] += 1.0;
-                called[class as usize % 2][1] += (f64::from(score > TIE) + f64::from(score >= -TIE)) / 2.0;
+            for (row, (&class, &score)) in classes.iter().zip(predicted).enumerate() {
+                called[class as usize % 2][0] += weight(row);
+                called[class as usize % 2][1] +=
+                    weight(row) * (f64::from(score > TIE) + f64::from(score >= -TIE)) / 2.0;
             }
             let [[first, false_alarms], [second, found]] =
                 [0, 1].map(|class| called[class].map(|rows| rows * self.stands_for[class]));
@@ -226,17 +268,19 @@ impl Scorer {
         }
         for (called, scores) in predicted.chunks(n_rows.max(1)).enumerate() {
             for row in (0..n_rows).filter(|&row| scores[row] >= best[row]) {
-                let credit = self.stands_for[classes[row] as usize] / tied[row];
+                let credit = weight(row) * self.stands_for[classes[row] as usize] / tied[row];
                 sums[called].called += credit;
                 sums[called].credit += if called == classes[row] as usize { credit } else { 0.0 };
             }
         }
-        classes.iter().for_each(|&class| sums[class as usize].possible += self.stands_for[class as usize]);
+        for (row, &class) in classes.iter().enumerate() {
+            sums[class as usize].possible += weight(row) * self.stands_for[class as usize];
+        }
         sums
     }
 
     /// Each class against the rest.
-    fn orderings(&self, classes: &[u32], predicted: &[f64]) -> Vec<ClassSums> {
+    fn orderings(&self, classes: &[u32], weight: impl Fn(usize) -> f64, predicted: &[f64]) -> Vec<ClassSums> {
         let (n_rows, outputs) = (classes.len(), self.outputs());
         let mut leaders = vec![[f64::NEG_INFINITY; 2]; if outputs > 1 { n_rows } else { 0 }];
         for scores in predicted.chunks(n_rows.max(1)) {
@@ -253,25 +297,31 @@ impl Scorer {
                 score => score - leaders[row][usize::from(score == leaders[row][0])],
             };
             // Single precision lets scores that differ only by rounding tie.
-            let keys = (0..n_rows).map(|row| u64::from(sortable(margin(row) as f32)) << 32 | u64::from(classes[row]));
-            self.ordering(keys.collect(), class)
+            let keys = (0..n_rows).map(|row| u64::from(sortable(margin(row) as f32)) << 32 | row as u64);
+            let of_row =
+                |row: usize| (weight(row) * self.stands_for[classes[row] as usize], classes[row] as usize == class);
+            self.ordering(keys.collect(), of_row)
         };
         (0..self.stands_for.len()).map(one_class).collect()
     }
 
-    /// `keys` holds each row's score above its class.
-    fn ordering(&self, mut keys: Vec<u64>, class: usize) -> ClassSums {
+    /// `keys` holds each row's score above its number. `of_row` gives its weight, and whether it is of the class.
+    fn ordering(&self, mut keys: Vec<u64>, of_row: impl Fn(usize) -> (f64, bool)) -> ClassSums {
         super::order::sort_by_top_half(&mut keys);
         let (mut found, mut others, mut sum) = (0.0, 0.0, 0.0);
         for tied in keys.chunk_by(|a, b| a >> 32 == b >> 32).rev() {
             let (mut own, mut rest) = (0.0, 0.0);
             for &key in tied {
-                let (weight, is_own) = (self.stands_for[key as u32 as usize], f64::from(key as u32 as usize == class));
-                own += weight * is_own;
-                rest += weight * (1.0 - is_own);
+                let (weight, is_own) = of_row(key as u32 as usize);
+                own += weight * f64::from(is_own);
+                rest += weight * f64::from(!is_own);
             }
             (found, others) = (found + own, others + rest);
-            sum += if self.metric == Metric::Auc { rest * (found - own / 2.0) } else { own * found / (found + others) };
+            sum += if self.metric == Metric::Auc {
+                rest * (found - own / 2.0)
+            } else {
+                own * found / (found + others).max(f64::MIN_POSITIVE)
+            };
         }
         ClassSums {
             credit: sum,
@@ -293,7 +343,8 @@ mod tests {
 
     fn measure(metric: Metric, truth: &Truth, predicted: &[f64]) -> f64 {
         let stands_for = vec![1.0; if metric.is_for_classes() { 2 } else { 0 }];
-        Scorer { metric, stands_for, ln_sizes: Vec::new(), positive: Some(1), unit: 10.0 }.measure(truth, predicted)
+        Scorer { metric, stands_for, ln_sizes: Vec::new(), positive: Some(1), unit: 10.0, members: Vec::new() }
+            .measure(truth, predicted)
     }
 
     #[test]
@@ -322,6 +373,7 @@ mod tests {
             ln_sizes: Vec::new(),
             positive: None,
             unit: 1.0,
+            members: Vec::new(),
         };
         assert_eq!(scorer.measure(&Truth::Classes(vec![0, 2]), &[1.0, 0.0, 1.0, 0.0, 0.0, 5.0]), 0.75);
     }

@@ -1,6 +1,8 @@
 //! Distributions, moments, ranks, metrics and tests, over plain slices.
 
+pub mod answers;
 pub mod association;
+mod concordance;
 pub mod dependence;
 pub mod entropy;
 pub mod metric;
@@ -13,6 +15,7 @@ pub mod scores;
 pub mod shape;
 pub mod significance;
 pub mod tail;
+pub mod weights;
 
 use std::ops::Range;
 

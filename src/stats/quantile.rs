@@ -25,28 +25,36 @@ struct Histogram<'a> {
     values: &'a [f64],
     /// Rows and the weight of each. Whole numbers, so that no sum depends on the order of the rows.
     classes: Vec<(Range<usize>, u64)>,
+    /// How many copies there are of each row, unless there is one.
+    copies: Option<&'a [u32]>,
     buckets: Vec<u32>,
     /// The weight up to the end of each bucket.
     ends: Vec<u64>,
 }
 
 impl<'a> Histogram<'a> {
-    fn new(values: &'a [f64], classes: &[Range<usize>]) -> Self {
+    fn new(values: &'a [f64], classes: &[Range<usize>], copies: Option<&'a [u32]>) -> Self {
         let top = (values.len() / 2).clamp(8, 2000);
         let buckets = simd().buckets(values, &simd().extent(values), top as u32);
-        let classes: Vec<_> =
-            classes.iter().map(|rows| (rows.clone(), CLASS_WEIGHT / rows.len().max(1) as u64)).collect();
+        let size = |rows: &Range<usize>| match copies {
+            Some(copies) => copies[rows.clone()].iter().copied().map(u64::from).sum(),
+            None => rows.len() as u64,
+        };
+        let classes: Vec<_> = classes.iter().map(|rows| (rows.clone(), CLASS_WEIGHT / size(rows).max(1))).collect();
         let mut ends = vec![0; top + 2];
         for (rows, weight) in &classes {
-            for &bucket in &buckets[rows.clone()] {
-                ends[bucket as usize] += weight;
+            match copies {
+                Some(copies) => {
+                    rows.clone().for_each(|row| ends[buckets[row] as usize] += weight * u64::from(copies[row]))
+                }
+                None => buckets[rows.clone()].iter().for_each(|&bucket| ends[bucket as usize] += weight),
             }
         }
         ends.pop();
         for bucket in 1..ends.len() {
             ends[bucket] += ends[bucket - 1];
         }
-        Self { values, classes, buckets, ends }
+        Self { values, classes, copies, buckets, ends }
     }
 
     fn total(&self) -> u64 {
@@ -60,11 +68,13 @@ impl<'a> Histogram<'a> {
         holders.iter().for_each(|&bucket| wanted[bucket] = true);
         let mut members: Vec<Member> = Vec::with_capacity(32);
         for (rows, weight) in &self.classes {
-            for (&bucket, &value) in self.buckets[rows.clone()].iter().zip(&self.values[rows.clone()]) {
+            for (row, &bucket) in rows.clone().zip(&self.buckets[rows.clone()]) {
                 if wanted[bucket as usize] {
+                    let (value, weight) =
+                        (self.values[row], weight * self.copies.map_or(1, |copies| copies[row].into()));
                     match members.last_mut() {
                         Some(last) if last.value == value => last.weight += weight,
-                        _ => members.push(Member { value, bucket, weight: *weight }),
+                        _ => members.push(Member { value, bucket, weight }),
                     }
                 }
             }
@@ -90,8 +100,8 @@ fn dividers(interval: Range<u64>, parts: usize) -> impl Iterator<Item = u64> {
 
 /// Cuts for at most `bins` bins of equal weight, where each class weighs the same. A bin holds the values above
 /// one cut up to the next. A value that fills a bin alone gets one, and the rest share the others.
-pub fn balanced_cuts(values: &[f64], classes: &[Range<usize>], bins: usize) -> Vec<f64> {
-    let histogram = Histogram::new(values, classes);
+pub fn balanced_cuts(values: &[f64], classes: &[Range<usize>], copies: Option<&[u32]>, bins: usize) -> Vec<f64> {
+    let histogram = Histogram::new(values, classes, copies);
     let total = histogram.total();
     if total == 0 {
         return Vec::new();
@@ -140,7 +150,7 @@ mod tests {
     use crate::testing::awkward_columns;
 
     fn bin_sizes(values: &[f64], classes: &[Range<usize>], bins: usize) -> Vec<usize> {
-        let cuts = balanced_cuts(values, classes, bins);
+        let cuts = balanced_cuts(values, classes, None, bins);
         let bin_of = |value: &f64| cuts.iter().filter(|cut| value > cut).count();
         (0..=cuts.len()).map(|bin| values.iter().filter(|value| bin_of(value) == bin).count()).collect()
     }
@@ -148,7 +158,7 @@ mod tests {
     #[test]
     fn selection_finds_what_sorting_finds() {
         for values in awkward_columns() {
-            let histogram = Histogram::new(&values, &[0..values.len() / 4, values.len() / 4..values.len()]);
+            let histogram = Histogram::new(&values, &[0..values.len() / 4, values.len() / 4..values.len()], None);
             let weight = |keep: &dyn Fn(f64) -> bool| -> u64 {
                 let of_class = |(rows, weight): &(Range<usize>, u64)| {
                     values[rows.clone()].iter().filter(|&&value| keep(value)).count() as u64 * weight

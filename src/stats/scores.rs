@@ -27,6 +27,13 @@ impl Scores {
         Self { x: label_means(&y, x_labels), y }
     }
 
+    /// The statistic of a link between the sides, with each row's variance taken from the row itself (White 1980).
+    /// Both sides must be centred, and one must carry the rows' weights.
+    pub fn robust_chi2(&self) -> f64 {
+        let products = self.x.iter().zip(&self.y).map(|(x, y)| x * y).filter(|product| !product.is_nan());
+        ratio_or_zero(products.clone().sum::<f64>().powi(2), products.map(|product| product * product).sum())
+    }
+
     /// Both sides at unit length, on the rows where `x` has a value.
     pub fn of_present_rows(&self) -> Self {
         let (x, y) = if simd().extent(&self.x).present == self.x.len() {
@@ -40,12 +47,20 @@ impl Scores {
 
 /// For each row, the mean of `values` over the rows with its label.
 pub fn label_means<L: Copy + Into<u32>>(values: &[f64], labels: &[L]) -> Vec<f64> {
+    weighted_label_means(values, labels, |_| 1.0)
+}
+
+pub fn weighted_label_means<L: Copy + Into<u32>>(
+    values: &[f64],
+    labels: &[L],
+    weight: impl Fn(usize) -> f64,
+) -> Vec<f64> {
     let index = |label: &L| (*label).into() as usize;
     let n_labels = labels.iter().map(index).max().map_or(0, |last| last + 1);
     let (mut sums, mut counts) = (vec![0.0; n_labels], vec![0.0; n_labels]);
-    for (value, label) in values.iter().zip(labels) {
-        sums[index(label)] += value;
-        counts[index(label)] += 1.0;
+    for (row, (value, label)) in values.iter().zip(labels).enumerate() {
+        sums[index(label)] += weight(row) * value;
+        counts[index(label)] += weight(row);
     }
     labels.iter().map(|label| ratio_or_zero(sums[index(label)], counts[index(label)])).collect()
 }

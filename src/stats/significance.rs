@@ -54,6 +54,11 @@ impl Test {
         if differs { check } else { Self { chi2: self.chi2.min(check.chi2), ..self } }
     }
 
+    /// Checked by a statistic that holds where some rows vary more than others, as weighted ones do.
+    pub fn checked_for_uneven_rows(self, scores: &Scores) -> Self {
+        self.checked_by(Self::of_chi2(scores.robust_chi2().min(self.chi2), self.df))
+    }
+
     /// The p-value of a test that holds for any distribution of values, as tests of counts do.
     pub fn ln_p_given(self, dependence: Option<&Dependence>, scores: impl FnOnce() -> Scores) -> f64 {
         match dependence {

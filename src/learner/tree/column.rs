@@ -93,7 +93,7 @@ fn quantile_cuts(sample: &[f64], bins: usize) -> Vec<f64> {
     let mut cuts = Vec::with_capacity(bins);
     cuts.extend(recurs(extent.min).then_some(extent.min));
     cuts.extend(recurs(extent.max).then_some(extent.max.next_down()));
-    cuts.extend(balanced_cuts(sample, std::slice::from_ref(&(0..sample.len())), bins - cuts.len()));
+    cuts.extend(balanced_cuts(sample, std::slice::from_ref(&(0..sample.len())), None, bins - cuts.len()));
     cuts.sort_unstable_by(f64::total_cmp);
     cuts
 }
