@@ -9,6 +9,8 @@ pub enum Scope {
     Every,
     /// Commands that need a target.
     Supervised,
+    /// Commands that can weigh rows, allow for covariates, and predict counts, survival times or several targets.
+    Modelled,
     /// Runs that hold rows out.
     HeldOut,
     /// Commands that pass through the sizes.

@@ -28,8 +28,15 @@ pub struct Selection {
     /// What `score` is measured in.
     pub unit: String,
     pub score_of: ScoreOf,
+    /// For several targets: the list or the pattern that named them.
     pub target: Option<String>,
+    /// Only where there are several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
     pub task: Option<Task>,
+    /// The covariates of `--adjust`. A model needs them beside the selected columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub adjusted_for: Vec<String>,
     /// The answer: in order of entry where there is one, else in table order. A bundle's columns are spelled out.
     pub selected: Vec<String>,
     /// The position of each selected column in the table, from 0. A product has none, and is passed over.
@@ -192,7 +199,7 @@ pub struct Validation {
     pub held_out: f64,
     /// The standard error of `held_out`.
     pub error: f64,
-    /// The share of a constant's loss that is saved on the same rows: by log loss for classes, or squared error.
+    /// The share of a constant's loss that is saved on the same rows. With `--adjust` it is a share of the covariates' loss.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub d2: Option<f64>,
     /// The model that judged: `boost`, `linear` or `knn`.
@@ -200,8 +207,11 @@ pub struct Validation {
     pub model: Option<String>,
     /// The same figure as `held_out` with every usable column.
     pub all_columns: f64,
-    /// The same figure with no column.
+    /// The same figure with no column, or with only the covariates of `--adjust`.
     pub baseline: f64,
+    /// For several targets: the same figure as `held_out` for each.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub by_target: IndexMap<String, f64>,
     /// How many rows were judged: all, or a class-balanced sample of a tall table.
     pub rows: usize,
     /// How many folds were held out. On a tall table one may settle the size.

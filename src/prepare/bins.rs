@@ -6,6 +6,7 @@ use crate::settings::{Binning, MAX_LEVELS, Settings};
 use crate::stats::entropy::Estimator;
 use crate::stats::quantile::balanced_cuts;
 use crate::stats::ranges;
+use crate::stats::weights::{Counts, Weights};
 use crate::target::Target;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -32,6 +33,16 @@ impl Codes {
         table
     }
 
+    /// The same, where each row has some number of `copies`.
+    pub fn table_of_copies(&self, strata: &[Range<usize>], copies: Option<&[u32]>) -> Vec<u32> {
+        let Some(copies) = copies else { return self.table(strata) };
+        let mut table = vec![0; strata.len() * self.levels];
+        for (counts, rows) in table.chunks_mut(self.levels).zip(strata) {
+            rows.clone().for_each(|row| counts[self.codes[row] as usize] += copies[row]);
+        }
+        table
+    }
+
     pub fn of_labels(variable: &Variable, most: usize, least: u32) -> Self {
         Levels::fit(&variable.values, variable.levels, most, least).apply(&variable.values)
     }
@@ -45,10 +56,10 @@ pub struct Bins {
 
 impl Bins {
     /// Quantile bins in which the strata weigh the same, or each value as a bin if there are at most `few`.
-    pub fn quantiles(values: &[f64], strata: &[Range<usize>], bins: usize, few: usize) -> Self {
+    pub fn quantiles(values: &[f64], strata: &[Range<usize>], copies: Option<&[u32]>, bins: usize, few: usize) -> Self {
         match few_values(values, few) {
             Some(distinct) => Self { cuts: distinct[..distinct.len().saturating_sub(1)].to_vec() },
-            None => Self { cuts: balanced_cuts(values, strata, bins) },
+            None => Self { cuts: balanced_cuts(values, strata, copies, bins) },
         }
     }
 
@@ -71,8 +82,15 @@ pub struct Levels {
 impl Levels {
     /// Labels past the first `most` are pooled, and among many labels so are those in fewer than `least` rows.
     pub fn fit(values: &[f64], n_labels: usize, most: usize, least: u32) -> Self {
+        Self::fit_weighted(values, None, n_labels, most, least)
+    }
+
+    pub fn fit_weighted(values: &[f64], counts: Option<&Counts>, n_labels: usize, most: usize, least: u32) -> Self {
         let mut of_label = vec![0; n_labels + 1];
-        values.iter().for_each(|&value| of_label[label(value, n_labels)] += 1);
+        for (row, &value) in values.iter().enumerate() {
+            of_label[label(value, n_labels)] += counts.map_or(1, |counts| counts.of_rows[row]);
+        }
+        let least = counts.map_or(least, |counts| (f64::from(least) * counts.per_row) as u32);
         let mut common: Vec<usize> = (0..of_label.len()).filter(|&label| of_label[label] > 0).collect();
         if common.len() > FEW {
             common.retain(|&label| of_label[label] >= least);
@@ -118,6 +136,8 @@ pub fn few_values(values: &[f64], most: usize) -> Option<Vec<f64>> {
 pub struct Binner {
     /// The rows of each class, or of each bin of a regression target.
     pub strata: Vec<Range<usize>>,
+    /// Where the rows have weights.
+    pub counts: Option<Counts>,
     binning: Binning,
     bins: usize,
     /// How many distinct values stay as they are.
@@ -128,7 +148,8 @@ pub struct Binner {
 
 impl Binner {
     pub fn new(target: &Target, settings: &Settings) -> Self {
-        let (n_rows, binning, bins) = (target.n_rows(), settings.binning.unwrap_or_default(), settings.bins);
+        let n_rows = target.weights.as_ref().map_or(target.n_rows(), |weights| weights.n_rows().round() as usize);
+        let (binning, bins) = (settings.binning.unwrap_or_default(), settings.bins);
         let automatic = match binning {
             Binning::Width => (n_rows / 3).clamp(2, 10),
             Binning::Quantile => {
@@ -139,7 +160,9 @@ impl Binner {
         };
         let few = (n_rows / 10).min(FEW).max(bins.unwrap_or(automatic));
         let least = if settings.estimator() == Estimator::Corrected { LEAST_ROWS } else { 0 };
-        let mut binner = Self { strata: target.classes.clone(), binning, bins: bins.unwrap_or(automatic), few, least };
+        let counts = target.weights.as_ref().map(Weights::counts);
+        let mut binner =
+            Self { strata: target.classes.clone(), counts, binning, bins: bins.unwrap_or(automatic), few, least };
         if target.is_numeric() {
             let binned = binner.column(&Variable { values: target.values.to_vec(), levels: 0 });
             binner.strata = ranges(binned.codes.chunk_by(|a, b| a == b).map(<[u8]>::len));
@@ -148,7 +171,28 @@ impl Binner {
     }
 
     pub fn strata_sizes(&self) -> Vec<u32> {
-        self.strata.iter().map(|rows| rows.len() as u32).collect()
+        let size =
+            |rows: &Range<usize>| self.copies().map_or(rows.len() as u32, |copies| copies[rows.clone()].iter().sum());
+        self.strata.iter().map(size).collect()
+    }
+
+    pub fn copies(&self) -> Option<&[u32]> {
+        self.counts.as_ref().map(|counts| counts.of_rows.as_slice())
+    }
+
+    /// The sum of a table's counts.
+    pub fn total(&self) -> usize {
+        self.strata_sizes().iter().map(|&size| size as usize).sum()
+    }
+
+    /// How much of a count stands for one row.
+    pub fn per_row(&self) -> f64 {
+        self.counts.as_ref().map_or(1.0, |counts| counts.per_row)
+    }
+
+    /// The counts of `codes` as `[stratum][level]`.
+    pub fn table(&self, codes: &Codes) -> Vec<u32> {
+        codes.table_of_copies(&self.strata, self.copies())
     }
 
     /// A bundle's levels are the combinations of its columns' levels.
@@ -167,10 +211,12 @@ impl Binner {
 
     fn column(&self, variable: &Variable) -> Codes {
         match self.binning {
-            _ if variable.levels > 0 => Codes::of_labels(variable, MAX_LEVELS, self.least),
-            Binning::Quantile => {
-                Bins::quantiles(&variable.values, &self.strata, self.bins, self.few).apply(&variable.values)
+            _ if variable.levels > 0 => {
+                Levels::fit_weighted(&variable.values, self.counts.as_ref(), variable.levels, MAX_LEVELS, self.least)
+                    .apply(&variable.values)
             }
+            Binning::Quantile => Bins::quantiles(&variable.values, &self.strata, self.copies(), self.bins, self.few)
+                .apply(&variable.values),
             Binning::Width => equal_widths(&variable.values, self.bins).apply(&variable.values),
         }
     }

@@ -1,10 +1,11 @@
 //! A table whose columns have roles: the target, the candidates, and the one that splits the rows.
 
 use super::drift;
+use super::outcome::{TargetColumns, Wanted};
 use super::profile::{Profile, gaps_as_level};
 use super::roles::{self, Bundle, Feature, Override, Roles};
 use super::shuffle::Shuffle;
-use super::split::{Split, hash_text};
+use super::split::Split;
 use super::variable::Variable;
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted, refuse, some_of};
@@ -13,35 +14,29 @@ use crate::result::Exclusion;
 use crate::settings::Settings;
 use crate::stats::gather;
 use crate::table::names::Lookup;
-use crate::table::{Column, Kind, Table, truth_value};
-use crate::target::{self, Resolved, Target, Task};
+use crate::table::{Column, Kind, Table};
+use crate::target::{Resolved, Target};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
 const DEFAULT_FOLDS: usize = 5;
 
-/// What a run needs of the target.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    /// There is a target only if the settings name one.
-    Nothing,
-    Any,
-    /// Whole numbers that could be classes are classes.
-    Classes,
-}
-
 pub struct Dataset<'a> {
     pub table: &'a Table,
+    /// The target's column, or the first of several.
     pub target_column: Option<usize>,
+    pub target_columns: TargetColumns,
     pub target: Target,
     pub labels: Vec<String>,
-    pub positive: Option<usize>,
+    pub n_without_target: usize,
     /// The table's rows that have a target, in the target's order. All other row numbers count in this list.
     pub rows: Vec<u32>,
     /// In table order. Whether each is usable shows when it is first loaded, so that a file is read only once.
     pub candidates: Vec<Feature>,
     pub kept: Vec<Feature>,
+    /// The columns of `--adjust`.
+    pub covariates: Vec<usize>,
     pub split: Split,
     pub n_folds: usize,
     pub seed: u64,
@@ -53,6 +48,8 @@ pub struct Dataset<'a> {
     bundles: Vec<Bundle>,
     overrides: Vec<Override>,
     pub is_categorical: Vec<bool>,
+    /// How `--target` named several.
+    target_list: Option<String>,
     sorted_by_class: bool,
     profiles: Vec<OnceLock<Profile>>,
     shuffle: OnceLock<Shuffle>,
@@ -70,22 +67,20 @@ impl<'a> Dataset<'a> {
         for found in roles::find(&lookup, names, "--categorical", &settings.categorical)? {
             is_categorical[found.column] = true;
         }
-        let named_target = settings.target.as_ref().map(|name| lookup.one("--target", name)).transpose()?;
-        let target_column = named_target.or(needs_target.then(|| table.default_target()));
+        let target_columns = TargetColumns::find(table, &lookup, settings, wanted)?;
+        let target_column = target_columns.targets.first().copied();
         ensure!(
             names.len() > 1 || target_column.is_none(),
             "the table has one column, {}, so there is nothing to choose from; --delimiter names its separator",
             quoted(&names[0])
         );
-        let Resolved { target, rows, labels, warnings, .. } = match target_column {
-            Some(column) => read_target(table, column, is_categorical[column], settings.task, wanted)?,
-            None => Resolved::none(table.n_rows()),
-        };
+        let (Resolved { target, rows, labels, warnings, .. }, n_without_target) =
+            target_columns.read(table, &is_categorical, settings, wanted)?;
 
-        let mut reserved = Vec::from_iter(target_column);
+        let mut reserved = target_columns.all();
         let mut reserve = |option: &str, name: &str| {
             let column = lookup.one(option, name)?;
-            if reserved.contains(&column) {
+            if target_columns.targets.contains(&column) {
                 refuse!(option, "{option}: {} is the target; name the target with --target", quoted(name));
             }
             reserved.push(column);
@@ -97,14 +92,20 @@ impl<'a> Dataset<'a> {
             (.., Some(name)) => Split::given(table, reserve("--fold-column", name)?, &rows)?,
             _ => Split::Random,
         };
-        let Roles { candidates, kept, bundles, overrides } = Roles::new(names, &lookup, settings, &reserved)?;
+        let covariates = roles::covariates(names, &lookup, settings, &target_columns)?;
+        reserved.extend(&covariates);
+        let Roles { candidates, kept, bundles, mut overrides } = Roles::new(names, &lookup, settings, &reserved)?;
+        covariates.iter().for_each(|&column| overrides[column] = Override::All);
         let is_one_stretch =
             |class: &std::ops::Range<usize>| (rows[class.end - 1] - rows[class.start]) as usize + 1 == class.len();
         Ok(Self {
             table,
             target_column,
-            sorted_by_class: target.classes.len() > 1 && target.classes.iter().all(is_one_stretch),
-            positive: find_positive(settings.positive.as_deref(), &labels, &target)?,
+            target_list: settings.target.clone().filter(|_| target_columns.targets.len() > 1),
+            target_columns,
+            n_without_target,
+            covariates,
+            sorted_by_class: labels.len() > 1 && target.classes.iter().all(is_one_stretch),
             target,
             labels,
             rows,
@@ -161,7 +162,7 @@ impl<'a> Dataset<'a> {
         }
         ensure!(
             !(self.overrides[index] == Override::All && column.kind == Kind::Nested),
-            "column {} is nested, so it cannot be kept or bundled; add it to the output with `fsel apply --also`",
+            "column {} is nested, so it cannot be kept, bundled or adjusted for; add it to the output with `fsel apply --also`",
             quoted(name)
         );
         let in_use = gather(&column.values, &self.rows);
@@ -222,7 +223,24 @@ impl<'a> Dataset<'a> {
     }
 
     pub fn target_name(&self) -> Option<String> {
-        self.target_column.map(|column| self.table.names()[column].clone())
+        self.target_list.clone().or_else(|| self.target_column.map(|column| self.table.names()[column].clone()))
+    }
+
+    /// What `--target` and the options beside it make of a column.
+    pub fn role_of(&self, column: usize) -> Option<&'static str> {
+        let companion = self.target_columns.companions().find(|&(_, other)| other == column);
+        let role = companion.map(|(option, _)| option.trim_start_matches('-'));
+        let role = role.or(self.target_columns.targets.contains(&column).then_some("target"));
+        role.or(self.covariates.contains(&column).then_some("covariate"))
+    }
+
+    pub fn names_of(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&column| self.table.names()[column].clone()).collect()
+    }
+
+    /// Empty unless there are several targets.
+    pub fn target_names(&self) -> Vec<String> {
+        if self.target_list.is_some() { self.names_of(&self.target_columns.targets) } else { Vec::new() }
     }
 
     /// Known once the column has been loaded.
@@ -285,43 +303,5 @@ impl<'a> Dataset<'a> {
             some_of(&unpriced)
         );
         Ok(())
-    }
-}
-
-fn read_target(table: &Table, index: usize, categorical: bool, task: Option<Task>, wanted: Wanted) -> Result<Resolved> {
-    /// Enough columns that some are likely to be related to the target. They are chosen by name, not by place.
-    const COLUMNS_READ: usize = 32;
-    let resolved = target::read(table, index, categorical, task)?;
-    if !resolved.are_codes || categorical || task.is_some() || wanted == Wanted::Classes {
-        return Ok(resolved);
-    }
-    let columns = || {
-        let mut others: Vec<usize> = (0..table.names().len()).filter(|&other| other != index).collect();
-        others.sort_by_cached_key(|&other| hash_text(&table.names()[other]));
-        let columns: Vec<Column> =
-            others.par_iter().take(COLUMNS_READ).map(|&other| table.column(other, false)).collect::<Result<_>>()?;
-        let numbers = columns.iter().filter(|column| column.kind == Kind::Number);
-        Ok(numbers.map(|column| gather(&column.values, &resolved.rows)).collect())
-    };
-    if !target::is_ordered(&resolved.target, columns)? {
-        return Ok(resolved);
-    }
-    target::read(table, index, false, Some(Task::Regression))
-}
-
-/// The class that `--positive` names; of two classes, the rarer by default.
-fn find_positive(wanted: Option<&str>, labels: &[String], target: &Target) -> Result<Option<usize>> {
-    let Some(wanted) = wanted else {
-        return Ok((labels.len() == 2).then(|| usize::from(target.classes[1].len() <= target.classes[0].len())));
-    };
-    let same_value = |label: &String| {
-        label.eq_ignore_ascii_case(wanted)
-            || truth_value(label).is_some_and(|truth| truth_value(wanted) == Some(truth))
-            || wanted.parse::<f64>().is_ok_and(|number| label.parse() == Ok(number))
-    };
-    match labels.iter().position(|label| label == wanted).or_else(|| labels.iter().position(same_value)) {
-        None if labels.is_empty() => refuse!("positive", "--positive applies to classification only"),
-        None => refuse!("positive", "--positive: no class is {}; the classes are {}", quoted(wanted), some_of(labels)),
-        class => Ok(class),
     }
 }

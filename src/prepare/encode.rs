@@ -5,13 +5,15 @@ use super::variable::Variable;
 use super::view::View;
 use crate::kernel::Axis;
 use crate::stats::association::Scaler;
-use crate::stats::{ranges, ratio_or_zero};
+use crate::stats::weights::{Counts, Weights};
+use crate::stats::{gather, ranges, ratio_or_zero};
 use anyhow::Result;
 use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The labels that a model tells apart; the rest are "other".
@@ -30,11 +32,16 @@ pub enum Encoder {
 impl Encoder {
     /// Learns from the first `n_rows` rows, so that those after them can be held out.
     pub fn fit(variable: &Variable, n_rows: usize) -> Self {
+        Self::fit_weighted(variable, n_rows, None, None)
+    }
+
+    /// `weights` have a mean of 1, and `counts` are the same as whole numbers.
+    fn fit_weighted(variable: &Variable, n_rows: usize, weights: Option<&[f64]>, counts: Option<&Counts>) -> Self {
         let values = &variable.values[..n_rows];
         if variable.is_nominal() {
-            Self::Labels(Levels::fit(values, variable.levels, MODEL_LABELS, 2))
+            Self::Labels(Levels::fit_weighted(values, counts, variable.levels, MODEL_LABELS, 2))
         } else {
-            Self::Numbers(Scaler::fit(values), n_rows)
+            Self::Numbers(Scaler::fit_weighted(values, weights), n_rows)
         }
     }
 
@@ -105,11 +112,24 @@ pub fn slices<T>(columns: &[Vec<T>]) -> Vec<&[T]> {
 pub struct Matrix<T = f64> {
     pub columns: Vec<Vec<T>>,
     pub blocks: Vec<Range<usize>>,
+    /// What each row weighs, with a mean of 1, unless they all weigh the same.
+    pub weights: Option<Vec<f64>>,
 }
 
 impl<T> Matrix<T> {
     pub fn of_blocks(blocks: Vec<Vec<Vec<T>>>) -> Self {
-        Self { blocks: ranges(blocks.iter().map(Vec::len)), columns: blocks.into_iter().flatten().collect() }
+        Self {
+            blocks: ranges(blocks.iter().map(Vec::len)),
+            columns: blocks.into_iter().flatten().collect(),
+            weights: None,
+        }
+    }
+
+    /// Adds one more block, and gives its number.
+    pub fn push(&mut self, block: Vec<Vec<T>>) -> usize {
+        self.blocks.push(self.columns.len()..self.columns.len() + block.len());
+        self.columns.extend(block);
+        self.blocks.len() - 1
     }
 
     pub fn columns_of(&self, features: &[usize]) -> Vec<usize> {
@@ -130,10 +150,23 @@ impl Matrix {
             "a linear model on these columns",
             "narrow them with --screen mi:500",
         )?;
-        let arrange = |parts: Vec<Variable>| {
-            order.map(|order| parts.iter().map(|part| part.take(order)).collect()).unwrap_or(parts)
+        let uneven = view.target.weights.as_ref().filter(|weights| !weights.are_even());
+        let (weights, counts) = (uneven.map(Weights::relative), uneven.map(Weights::counts));
+        let encode = |part: Variable| {
+            let encoder = Encoder::fit_weighted(&part, n_rows, weights.as_deref(), counts.as_ref());
+            encoder.columns(order.map(|order| gather(&part.values, order)).unwrap_or(part.values))
         };
-        view.reduce(|parts| Some(columns(arrange(parts), n_rows))).map(Self::of_blocks)
+        let blocks = view.reduce(|parts| Some(parts.into_iter().flat_map(encode).collect()))?;
+        let weights = weights.map(|weights| order.map(|order| gather(&weights, order)).unwrap_or(weights));
+        Ok(Self { weights, ..Self::of_blocks(blocks) })
+    }
+
+    /// `column` times the rows' weights.
+    pub fn weighted<'a>(&self, column: &'a [f64]) -> Cow<'a, [f64]> {
+        match &self.weights {
+            Some(weights) => column.iter().zip(weights).map(|(value, weight)| value * weight).collect(),
+            None => column.into(),
+        }
     }
 }
 

@@ -60,6 +60,22 @@ impl Folds {
         (0..if self.in_time { part } else { self.parts.len() }).filter(|&other| other != part).collect()
     }
 
+    /// For dear models: the parts that are held out together, in as few turns as leave enough rows to learn from.
+    pub fn turns(&self) -> Vec<std::ops::Range<usize>> {
+        /// From this many rows, two halves choose features as well as five folds do, in under half the time.
+        const ROWS_FOR_HALVES: usize = 3000;
+        const MOST_TURNS: usize = 5;
+        let (tested, n_rows) = (self.tested(), self.parts.iter().map(Vec::len).sum::<usize>());
+        let n_turns = (1 + ROWS_FOR_HALVES / n_rows).clamp(2, MOST_TURNS).min(tested.len());
+        let edge = |turn: usize| tested.start + turn * tested.len() / n_turns;
+        (0..n_turns).map(|turn| edge(turn)..edge(turn + 1)).collect()
+    }
+
+    /// The parts that predict those of one turn.
+    pub fn training_parts_for(&self, held_out: &std::ops::Range<usize>) -> Vec<usize> {
+        self.training_parts(held_out.start).into_iter().filter(|part| !held_out.contains(part)).collect()
+    }
+
     pub fn fold(&self, part: usize) -> Fold {
         let mut training: Vec<u32> =
             self.training_parts(part).into_iter().flat_map(|other| &self.parts[other]).copied().collect();

@@ -8,7 +8,8 @@ use super::view::View;
 use crate::control::Control;
 use crate::kernel::simd;
 use crate::stats::metric::{Truth, outputs};
-use crate::stats::ratio_or_zero;
+use crate::stats::{ranges, ratio_or_zero};
+use crate::target::Target;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -110,14 +111,15 @@ impl Gram {
         let outputs = if model == Model::Separation { n_classes } else { outputs(n_classes) };
         // For each part: the sum of squares, the product with a numeric target, and the sum in each class.
         let sums_of = |column: &[f64]| -> Vec<f64> {
+            let weighted = matrix.weighted(column);
             let of_part = |(rows, classes): (&Range<usize>, &Vec<Range<usize>>)| {
                 let with_target = if let Truth::Numbers(y) = truth {
-                    simd().dot(&column[rows.clone()], &y[rows.clone()])
+                    simd().dot(&weighted[rows.clone()], &y[rows.clone()])
                 } else {
                     0.0
                 };
-                let sums = classes.iter().map(|class| simd().sum(&column[class.clone()]));
-                [simd().dot(&column[rows.clone()], &column[rows.clone()]), with_target]
+                let sums = classes.iter().map(|class| simd().sum(&weighted[class.clone()]));
+                [simd().dot(&weighted[rows.clone()], &column[rows.clone()]), with_target]
                     .into_iter()
                     .chain(sums)
                     .collect::<Vec<f64>>()
@@ -126,13 +128,17 @@ impl Gram {
         };
         let sums: Vec<Vec<f64>> = matrix.columns.par_iter().map(|column| sums_of(column)).collect();
         let target_sums = if let Truth::Numbers(y) = truth { sums_of(y) } else { Vec::new() };
+        let size_of = |rows: &Range<usize>| match &matrix.weights {
+            Some(weights) => simd().sum(&weights[rows.clone()]),
+            None => rows.len() as f64,
+        };
         let system = |Parts { training, test }| {
             let stride = 2 + classes[0].len();
             let pooled = |sums: &[f64]| {
                 (0..stride).map(|at| training.iter().map(|part| sums[part * stride + at]).sum()).collect::<Vec<f64>>()
             };
             let sizes: Vec<f64> = (0..stride - 2)
-                .map(|class| training.iter().map(|&part| classes[part][class].len() as f64).sum())
+                .map(|class| training.iter().map(|&part| size_of(&classes[part][class])).sum())
                 .collect();
             let target = (!target_sums.is_empty()).then(|| pooled(&target_sums));
             let fold = TrainingSums { model, outputs, ridge, n_rows: sizes.iter().sum(), sizes, target };
@@ -146,16 +152,12 @@ impl Gram {
 
     /// One system, on all the rows of `view`.
     pub fn of_all_rows(view: &mut View, model: Model, ridge: f64) -> Result<Self> {
-        let (matrix, parts) = (Matrix::new(view, None)?, std::iter::once(0..view.n_rows()).collect());
-        Ok(Self::new(
-            matrix,
-            &view.target.truth(),
-            view.target.n_classes(),
-            parts,
-            vec![Parts { training: vec![0], test: None }],
-            model,
-            ridge,
-        ))
+        Ok(Self::of_matrix(Matrix::new(view, None)?, &view.target, model, ridge))
+    }
+
+    pub fn of_matrix(matrix: Matrix, target: &Target, model: Model, ridge: f64) -> Self {
+        let (parts, folds) = (ranges([target.n_rows()]), vec![Parts { training: vec![0], test: None }]);
+        Self::new(matrix, &target.truth(), target.n_classes(), parts, folds, model, ridge)
     }
 
     /// Computes all of `A` now if that is cheap, since any search would soon need most of it.
@@ -185,7 +187,10 @@ impl Gram {
         let lacking: Vec<usize> = columns.iter().copied().filter(|&column| !self.has(cache, column)).collect();
         for batch in lacking.chunks(128) {
             control.check()?;
-            let (all, some) = (self.matrix.slices(0..width), self.matrix.slices(batch.iter().copied()));
+            let weighted: Vec<_> =
+                batch.iter().map(|&column| self.matrix.weighted(&self.matrix.columns[column])).collect();
+            let (all, some): (_, Vec<&[f64]>) =
+                (self.matrix.slices(0..width), weighted.iter().map(|column| &**column).collect());
             let is_used = |part: usize| self.systems.iter().any(|system| system.training.contains(&part));
             let products: Vec<_> = self
                 .parts
@@ -236,9 +241,9 @@ impl Gram {
     pub fn entry(&self, cache: &Cache, system: usize, a: usize, b: usize) -> f64 {
         self.column(cache, system, a).map(|column| column[b]).unwrap_or_else(|| {
             let (system, columns) = (&self.systems[system], &self.matrix.columns);
-            let product = |part: &usize| {
-                simd().dot(&columns[a][self.parts[*part].clone()], &columns[b][self.parts[*part].clone()])
-            };
+            let weighted = self.matrix.weighted(&columns[a]);
+            let product =
+                |part: &usize| simd().dot(&weighted[self.parts[*part].clone()], &columns[b][self.parts[*part].clone()]);
             self.centred(system, a, b, system.training.iter().map(product).sum())
         })
     }

@@ -7,6 +7,7 @@ mod drift;
 pub mod encode;
 pub mod folds;
 pub mod gram;
+mod outcome;
 pub mod planes;
 pub mod products;
 mod profile;
@@ -20,7 +21,8 @@ mod tests;
 mod variable;
 mod view;
 
-pub use dataset::{Dataset, Wanted};
+pub use dataset::Dataset;
+pub use outcome::{TargetColumns, Wanted};
 pub use roles::Feature;
 pub use split::Split;
 pub use variable::Variable;

@@ -58,6 +58,8 @@ pub struct Binned {
     pub n_ln_n: Vec<f64>,
     /// The words of each stratum.
     words: Vec<Range<usize>>,
+    /// How many times each row counts. Planes cannot hold that, so all columns are then bytes.
+    copies: Option<Vec<u32>>,
 }
 
 /// Room for one group's counts, kept from one call to the next.
@@ -70,9 +72,10 @@ pub struct Scratch {
 impl Binned {
     pub fn new(view: &mut View, binner: &Binner) -> Result<Self> {
         let strata: Vec<Range<usize>> = binner.strata.iter().filter(|rows| !rows.is_empty()).cloned().collect();
+        let most_planed = if binner.counts.is_some() { 0 } else { MOST_PLANED_LEVELS };
         let mut columns = view.reduce(|parts| {
             let Codes { codes, levels } = binner.codes(&parts);
-            Some(if levels <= MOST_PLANED_LEVELS {
+            Some(if levels <= most_planed {
                 Column { feature: 0, levels, planes: simd().planes(&codes, levels, &strata), bytes: Vec::new() }
             } else {
                 Column { feature: 0, levels, planes: Vec::new(), bytes: codes }
@@ -82,7 +85,8 @@ impl Binned {
         let mut binned = Self {
             groups: Vec::new(),
             places: vec![(0, 0); columns.len()],
-            n_ln_n: n_ln_n_table(view.n_rows()),
+            n_ln_n: n_ln_n_table(binner.total()),
+            copies: binner.copies().map(<[u32]>::to_vec),
             strata,
             words,
         };
@@ -90,7 +94,7 @@ impl Binned {
         // Columns with equally many levels share a group, so that no lane counts empty planes.
         columns.iter_mut().enumerate().for_each(|(feature, column)| column.feature = feature);
         columns.sort_by_key(|column| column.levels);
-        let n_planed = columns.partition_point(|column| column.levels <= MOST_PLANED_LEVELS);
+        let n_planed = columns.partition_point(|column| column.levels <= most_planed);
         let (planed, plain) = columns.split_at_mut(n_planed);
         let groups = planed.par_chunks_mut(LANES).chain(plain.par_chunks_mut(1));
         binned.groups = groups.map(|members| binned.group(members)).collect();
@@ -104,15 +108,20 @@ impl Binned {
         self.words[self.words.len() - 1].end
     }
 
+    /// Counting each row's copies.
     pub fn n_rows(&self) -> usize {
         self.n_ln_n.len() - 1
+    }
+
+    fn table(&self, codes: Vec<u8>, levels: usize) -> Vec<u32> {
+        Codes { codes, levels }.table_of_copies(&self.strata, self.copies.as_deref())
     }
 
     /// Takes the members' cells, so that the table is never held twice.
     fn group(&self, members: &mut [Column]) -> Group {
         let levels = members[members.len() - 1].levels;
         let mut totals = vec![Lanes::default(); levels];
-        let storage = if levels <= MOST_PLANED_LEVELS {
+        let storage = if members[0].bytes.is_empty() {
             let mut planes = vec![Lanes::default(); (levels - 1) * self.n_words()];
             for (lane, member) in members.iter_mut().enumerate() {
                 planes
@@ -125,7 +134,8 @@ impl Binned {
             margins.iter().enumerate().for_each(|(index, &counts)| totals[index % levels] += counts);
             Storage::Planes { planes, margins }
         } else {
-            members[0].bytes.iter().for_each(|&code| totals[code as usize].0[0] += 1);
+            let table = self.table(members[0].bytes.clone(), levels);
+            table.iter().enumerate().for_each(|(cell, &count)| totals[cell % levels].0[0] += u64::from(count));
             Storage::Bytes(std::mem::take(&mut members[0].bytes))
         };
         Group { features: members.iter().map(|member| member.feature).collect(), levels, totals, storage }
@@ -134,18 +144,16 @@ impl Binned {
     /// A feature as a partner; `None` is a column with one level, to count a group against the classes alone.
     pub fn partner(&self, feature: Option<usize>) -> Partner {
         let (levels, planes, margins) = match feature.map(|feature| self.places[feature]) {
-            None => (1, Vec::new(), self.strata.iter().map(|rows| rows.len() as u32).collect()),
+            None => (1, Vec::new(), self.table(vec![0; self.strata[self.strata.len() - 1].end], 1)),
             Some((group, lane)) => match &self.groups[group] {
                 Group { levels, storage: Storage::Planes { planes, margins }, .. } => (
                     *levels,
                     planes.iter().map(|words| words.0[lane]).collect(),
                     margins.iter().map(|counts| counts.0[lane] as u32).collect(),
                 ),
-                Group { levels, storage: Storage::Bytes(codes), .. } => (
-                    *levels,
-                    simd().planes(codes, *levels, &self.strata),
-                    Codes { codes: codes.clone(), levels: *levels }.table(&self.strata),
-                ),
+                Group { levels, storage: Storage::Bytes(codes), .. } => {
+                    (*levels, simd().planes(codes, *levels, &self.strata), self.table(codes.clone(), *levels))
+                }
             },
         };
         let totals = crate::stats::entropy::margins(&margins, levels).1;
@@ -154,7 +162,7 @@ impl Binned {
 
     fn codes_of<'a>(&self, partner: &'a Partner) -> &'a [u8] {
         partner.codes.get_or_init(|| {
-            let mut codes = vec![(partner.levels - 1) as u8; self.n_rows()];
+            let mut codes = vec![(partner.levels - 1) as u8; self.strata[self.strata.len() - 1].end];
             for (level, plane) in (0..).zip(partner.planes.chunks(self.n_words())) {
                 for (rows, words) in self.strata.iter().zip(&self.words) {
                     for (codes, &word) in codes[rows.clone()].chunks_mut(64).zip(&plane[words.clone()]) {
@@ -207,7 +215,13 @@ impl Binned {
                 for rows in &self.strata {
                     let pairs = codes[rows.clone()].iter().zip(&self.codes_of(partner)[rows.clone()]);
                     let cells = pairs.map(|(&x, &w)| w as usize * group.levels + x as usize);
-                    cells.clone().for_each(|cell| scratch.bytes[cell] += 1);
+                    match &self.copies {
+                        Some(copies) => cells
+                            .clone()
+                            .zip(&copies[rows.clone()])
+                            .for_each(|(cell, copies)| scratch.bytes[cell] += copies),
+                        None => cells.clone().for_each(|cell| scratch.bytes[cell] += 1),
+                    }
                     let mut empty_cell = |cell: usize| {
                         let count = std::mem::take(&mut scratch.bytes[cell]);
                         within[0] += self.n_ln_n[count as usize];

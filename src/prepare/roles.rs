@@ -1,5 +1,6 @@
 //! Which columns are candidates, which are kept, and which form bundles, as the options say.
 
+use super::outcome::TargetColumns;
 use crate::diagnostic::{quoted, refuse};
 use crate::settings::Settings;
 use crate::settings::files::expand;
@@ -45,6 +46,23 @@ pub fn find(lookup: &Lookup, names: &[String], option: &str, items: &[String]) -
     lookup.all(option, &expand(items, names)?)
 }
 
+/// The columns of `--adjust`. A pattern passes over the target, and what goes with it.
+pub fn covariates(
+    names: &[String],
+    lookup: &Lookup,
+    settings: &Settings,
+    target: &TargetColumns,
+) -> Result<Vec<usize>> {
+    let (mut covariates, others) = (Vec::new(), target.all());
+    for Match { column, named } in find(lookup, names, "--adjust", &settings.adjust)? {
+        if named && (target.targets.contains(&column) || target.event == Some(column)) {
+            refuse!("adjust", "--adjust: {} is the target or its event; drop it from the list", quoted(&names[column]));
+        }
+        covariates.extend((named || !others.contains(&column)).then_some(column));
+    }
+    Ok(covariates)
+}
+
 impl Roles {
     /// The `reserved` columns have another role, so they are never candidates.
     pub fn new(names: &[String], lookup: &Lookup, settings: &Settings, reserved: &[usize]) -> Result<Self> {
@@ -74,7 +92,7 @@ impl Roles {
             let members = find(lookup, names, "--bundle", &[list.to_owned()])?;
             if let Some(found) = members.iter().find(|found| found.named && reserved.contains(&found.column)) {
                 let name = quoted(&names[found.column]);
-                refuse!("bundle", "--bundle: {name} is the target or splits the rows; drop it from the bundle");
+                refuse!("bundle", "--bundle: {name} is the target or has another role; drop it from the bundle");
             }
             roles.add_to_bundle(name, &members, names, &mut features)?;
         }
@@ -101,7 +119,7 @@ impl Roles {
             } else if named {
                 refuse!(
                     "keep",
-                    "--keep: {} is the target, splits the rows or is excluded; drop it from one of the options",
+                    "--keep: {} is the target, has another role or is excluded; drop it from one of the options",
                     quoted(&names[column])
                 );
             }

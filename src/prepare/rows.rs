@@ -6,9 +6,8 @@ use std::sync::Arc;
 /// The default is every row, with a weight of 1.
 #[derive(Clone, Default)]
 pub struct Rows {
-    /// Rising.
     indices: Option<Arc<[u32]>>,
-    /// How many of the table's rows each one stands for.
+    /// In a sample: how many of the table's rows each one stands for.
     pub weights: Option<Arc<[f64]>>,
 }
 
@@ -23,7 +22,7 @@ impl Rows {
         if self.indices.is_some() { self.pick(&of_all) } else { of_all }
     }
 
-    /// Those at some rising `places` among these.
+    /// Those at some `places` among these.
     pub fn take(&self, places: &[u32]) -> Self {
         Self {
             indices: Some(self.indices.as_ref().map_or_else(|| places.into(), |outer| gather(outer, places).into())),

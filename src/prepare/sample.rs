@@ -20,7 +20,7 @@ impl View<'_> {
         }
         let (keys, quota) = (self.keys()?, self.quota(most));
         let (mut rows, mut weights) = (Vec::with_capacity(most), Vec::with_capacity(most));
-        for class in &self.target.classes {
+        for class in self.target.sampled_apart() {
             let mut lowest = keys[class.clone()].to_vec();
             let edge = if class.len() > quota { *lowest.select_nth_unstable(quota).1 } else { u32::MAX };
             let stands_for = class.len() as f64 / class.len().min(quota) as f64;
@@ -41,20 +41,20 @@ impl View<'_> {
             let (start, length, n) = (class.start, class.len(), class.len().min(quota));
             (0..n).map(move |index| (start + (2 * index + 1) * length / (2 * n)) as u32)
         };
-        self.target.classes.iter().flat_map(spaced).collect()
+        self.target.sampled_apart().iter().flat_map(spaced).collect()
     }
 
     /// The most rows that a class may bring to a sample.
     fn quota(&self, most: usize) -> usize {
-        let mut sizes = self.target.class_sizes();
+        let mut sizes: Vec<usize> = self.target.sampled_apart().iter().map(Range::len).collect();
         sizes.sort_unstable();
         let mut left = most;
         for (index, &size) in sizes.iter().enumerate() {
             let even = left / (sizes.len() - index);
-            if size as usize > even {
+            if size > even {
                 return even.max(LEAST_PER_CLASS);
             }
-            left -= size as usize;
+            left -= size;
         }
         usize::MAX
     }

@@ -6,7 +6,7 @@ use crate::testing::{Shape, random_table, with_view};
 
 #[test]
 fn encoders_apply_what_they_learnt_to_other_rows() {
-    let bins = Bins::quantiles(&[1.0, 2.0, 3.0, 4.0], std::slice::from_ref(&(0..4)), 2, 2);
+    let bins = Bins::quantiles(&[1.0, 2.0, 3.0, 4.0], std::slice::from_ref(&(0..4)), None, 2, 2);
     assert_eq!(bins.apply(&[-9.0, 2.0, 3.0, f64::NAN]).codes, [0, 0, 1, 2]);
     assert_eq!(Levels::fit(&[2.0, 2.0, 0.0], 3, 9, 1).apply(&[0.0, 1.0, 2.0]).codes, [1, 2, 0]);
     // The mean is 2 and the deviation 1. The last value lies beyond the fitted range.

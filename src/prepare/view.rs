@@ -7,10 +7,10 @@ use super::variable::Variable;
 use crate::control::Control;
 use crate::diagnostic::{quoted, refuse};
 use crate::result::Exclusion;
-use crate::stats::association::Scaler;
 use crate::stats::metric::{Metric, Scorer, Truth};
 use crate::stats::{mean, product};
-use crate::target::Target;
+use crate::target::loss::Loss;
+use crate::target::{Target, Task};
 use anyhow::Result;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -30,6 +30,8 @@ pub struct View<'a> {
     pub target: Target,
     /// A criterion's feature numbers are positions in this list.
     pub features: Vec<Feature>,
+    /// The columns that every model has besides.
+    pub covariates: &'a [usize],
     /// Whether exact copies of a column stay candidates.
     pub with_copies: bool,
     /// Features that a criterion could not use, or that copy another.
@@ -46,6 +48,7 @@ impl<'a> View<'a> {
             control: control.clone(),
             target,
             features,
+            covariates: &data.covariates,
             with_copies: false,
             dropped: Vec::new(),
             rows: Rows::default(),
@@ -81,8 +84,23 @@ impl<'a> View<'a> {
 
     /// The view of some of these rows, which must be rising.
     pub fn take(&self, rows: &[u32]) -> Self {
+        self.with_target(rows, self.target.take(rows))
+    }
+
+    /// The view of `rows` in any order, with another `target`, which is of those rows.
+    pub fn with_target(&self, rows: &[u32], target: Target) -> Self {
         let held = self.held.clone().map(|held| Held { places: held.places.take(rows), ..held });
-        Self { target: self.target.take(rows), rows: self.rows.take(rows), held, ..self.clone() }
+        Self { target, rows: self.rows.take(rows), held, ..self.clone() }
+    }
+
+    /// Whether a row can be judged only against what a model expects of it: for counts, survival and covariates.
+    pub fn is_modelled(&self) -> bool {
+        !self.covariates.is_empty() || matches!(self.target.task, Task::Count | Task::Survival)
+    }
+
+    /// Whether each row has one class or number, and weighs the same. Every criterion and learner serves that.
+    pub fn is_plain(&self) -> bool {
+        !self.is_modelled() && self.target.members().is_empty() && !self.target.has_uneven_weights()
     }
 
     /// The same view for nested work, which shows no progress of its own.
@@ -98,6 +116,7 @@ impl<'a> View<'a> {
             .iter()
             .filter(|&&feature| self.data.exclusion(feature).is_none())
             .flat_map(|&feature| self.data.columns_of(feature))
+            .chain(self.covariates.iter().copied())
             .collect();
         columns.sort_unstable();
         columns.dedup();
@@ -187,30 +206,46 @@ impl<'a> View<'a> {
         is_original
     }
 
-    /// The rows' weights, scaled to a mean of 1.
+    /// The rows' weights, with those of a sample, scaled to a mean of 1.
     pub fn relative_weights(&self) -> Vec<f32> {
-        let weights = || (0..self.n_rows()).map(|row| self.rows.weight(row));
+        let own = |row: usize| self.target.weights.as_ref().map_or(1.0, |weights| weights.of_rows[row]);
+        let weights = || (0..self.n_rows()).map(|row| self.rows.weight(row) * own(row));
         let usual = mean(weights());
         weights().map(|weight| (weight / usual) as f32).collect()
     }
 
     /// What models are fitted to and judged against under `metric`.
     pub fn truth(&self, metric: Metric) -> Truth {
-        if metric == Metric::RankR2 { self.target.ranked().truth() } else { self.target.truth() }
+        self.target.truth_under(metric)
+    }
+
+    pub fn loss(&self, metric: Metric) -> Box<dyn Loss> {
+        self.target.loss(metric, self.relative_weights())
+    }
+
+    /// The loss where no metric is asked for: that of the ranks, if a few huge values would decide it.
+    pub fn usual_loss(&self) -> Box<dyn Loss> {
+        self.loss(if self.data.target.has_heavy_tails() { Metric::RankR2 } else { Metric::D2 })
     }
 
     /// Scores predictions for these rows as if their classes had the whole table's shares.
     pub fn scorer(&self, metric: Metric) -> Scorer {
         let classes = &self.target.classes[..self.target.n_classes()];
-        let stands_for =
+        let stands_for: Vec<f64> =
             classes.iter().map(|class| mean(class.clone().map(|row| self.rows.weight(row))).max(1.0)).collect();
-        let ln_sizes = self.data.target.classes.iter().map(|class| (class.len() as f64).ln()).collect();
+        // One of several targets has classes of its own.
+        let sizes: Vec<f64> = match self.data.target.members() {
+            [] => self.data.target.classes.iter().map(|class| class.len() as f64).collect(),
+            _ => classes.iter().zip(&stands_for).map(|(class, rows)| (class.len() as f64 * rows).max(1.0)).collect(),
+        };
+        let of_member = |(rows, target): (Vec<u32>, Target)| self.with_target(&rows, target).scorer(metric);
         Scorer {
             metric,
             stands_for,
-            ln_sizes,
-            positive: self.data.positive,
-            unit: Scaler::fit(&self.target.values).deviation(),
+            ln_sizes: sizes.into_iter().map(f64::ln).collect(),
+            positive: self.target.positive,
+            unit: self.target.scaler().deviation(),
+            members: self.target.each_member().map(of_member).collect(),
         }
     }
 }

@@ -34,10 +34,20 @@ declare! {
     }
 
     "Target", Scope::Every => {
-        /// The column to predict [default: the last; for `prune`, none]
-        target: Option<String> = Form { short: Some('t'), ..text("NAME") };
+        /// The column to predict, or several as a comma list or a glob [default: the last; for `prune`, none]
+        target: Option<String> = Form { short: Some('t'), ..text("COLS") };
         /// Override what the target's values suggest
         task: Option<Task> = text("TASK");
+    }
+    "Target", Scope::Modelled => {
+        /// Each row's weight; a whole number acts like that many copies of the row
+        weight: Option<String> = text("COL");
+        /// The target is a count over this much time, area or population
+        exposure: Option<String> = Form { conflicts: &["event"], ..text("COL") };
+        /// The target is a time, which is censored where this column is 0 or false
+        event: Option<String> = text("COL");
+        /// Known covariates, which are not selected; every score is of what a column adds to them
+        adjust: Vec<String> = text("COLS");
     }
     "Criterion", Scope::Search => {
         /// How a column or a subset is scored

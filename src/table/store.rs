@@ -117,13 +117,13 @@ impl Table {
         is_joined_index || self.index.contains(&column) || self.names[column].starts_with("__index_level_")
     }
 
-    /// The column to predict where none is named: the last that is neither an index nor a folder's key.
-    pub(crate) fn default_target(&self) -> usize {
+    /// The column to predict where none is named: the last that is neither an index, a folder's key nor `taken`.
+    pub(crate) fn default_target(&self, taken: &[usize]) -> usize {
         let is_key = |column| {
             column < self.n_own() && matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column))
         };
         let last = self.own_targets().last().unwrap_or(self.names.len() - 1);
-        (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column)).unwrap_or(last)
+        (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column) && !taken.contains(&column)).unwrap_or(last)
     }
 
     /// The columns of a libsvm file's labels.

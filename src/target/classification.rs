@@ -27,7 +27,8 @@ fn read(observed: Observed) -> Result<Resolved> {
         "target {} has {n_classes} different values in {n_rows} rows, too many for classes; choose another column with --target",
         observed.name
     );
-    let target = Target::of_classes(&observed.counts);
+    let mut target = Target::of_classes(&observed.counts);
+    target.positive = (n_classes == 2).then(|| usize::from(observed.counts[1] <= observed.counts[0]));
     let labels: Vec<String> = target.classes.iter().map(|class| observed.label(class.start)).collect();
     let lone: Vec<&String> =
         labels.iter().zip(&observed.counts).filter(|(_, count)| **count == 1).map(|(label, _)| label).collect();

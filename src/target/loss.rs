@@ -31,7 +31,21 @@ pub trait Loss: Send + Sync {
 
     /// Each row's loss, times its weight.
     fn of_rows(&self, scores: &[f32]) -> Vec<f32>;
+
+    /// Where the rows' losses are not independent: how the gradients change as the scores move in any direction.
+    /// Otherwise each moves by its own second derivative alone.
+    fn curvature(&self, _scores: &[f32]) -> Option<Curvature<'_>> {
+        None
+    }
+
+    /// For several targets: the loss of each, whose outputs follow each other.
+    fn members(&self) -> &[Box<dyn Loss>] {
+        &[]
+    }
 }
+
+/// Multiplies a direction by the Hessian matrix.
+pub type Curvature<'a> = Box<dyn Fn(&[f32]) -> Vec<f32> + Send + Sync + 'a>;
 
 /// Squared error for numbers, and log loss for classes.
 pub fn loss_for(truth: &Truth, n_classes: usize, weights: Vec<f32>) -> Box<dyn Loss> {

@@ -1,13 +1,16 @@
-//! What is predicted. Each kind of target is one file; the rest of fsel sees only classes or numbers.
+//! What is predicted. Each kind of target is one file, with its loss; the rest of fsel sees classes or numbers.
 
+pub mod columns;
 pub mod loss;
 mod order;
+mod scoring;
+pub mod several;
 mod spec;
 mod values;
 
 pub use order::is_ordered;
 pub use spec::{Resolved, Spec};
-pub use values::{Target, Task};
+pub use values::{Response, Target, Task};
 
 use crate::diagnostic::{Warning, counted, quoted};
 use crate::table::{Column, Table, is_missing_marker};
@@ -17,23 +20,37 @@ use spec::Observed;
 crate::registry::register! {
     TARGETS:
     classification,
+    count,
     regression,
+    survival,
 }
 
-/// The target in column `index`, of the kind `task` or else of the first kind that recognises it.
-pub fn read(table: &Table, index: usize, categorical: bool, task: Option<Task>) -> Result<Resolved> {
-    let name = quoted(&table.names()[index]);
+/// A target's cells on all of the table's rows, with those of the columns that go with it.
+#[derive(Clone)]
+pub struct Cells {
+    pub name: String,
+    pub column: Column,
+    pub exposures: Option<Vec<f64>>,
+    pub events: Option<Vec<f64>>,
+}
+
+pub fn column(table: &Table, index: usize, categorical: bool) -> Result<Column> {
     let mut column = table.column(index, categorical)?;
     if !categorical {
-        blank_unknown_classes(&name, &mut column);
+        blank_unknown_classes(&quoted(&table.names()[index]), &mut column);
     }
-    if task == Some(Task::Regression) {
+    Ok(column)
+}
+
+/// The target of the first of `tasks` that recognises the cells, or else of the last.
+pub fn read(Cells { name, mut column, exposures, events }: Cells, tasks: &[Task]) -> Result<Resolved> {
+    if !tasks.contains(&Task::Classification) {
         column = column.codes_as_numbers();
     }
-    let observed = Observed::new(name, column)?;
-    let task = task.or(categorical.then_some(Task::Classification));
-    let spec = TARGETS.iter().find(|spec| task.map_or_else(|| (spec.recognises)(&observed), |task| task == spec.task));
-    (spec.expect("each task is registered, and regression recognises any column").read)(observed)
+    let observed = Observed { exposures, events, ..Observed::new(quoted(&name), column)? };
+    let specs = || tasks.iter().filter_map(|&task| TARGETS.iter().find(|spec| spec.task == task));
+    let spec = specs().find(|spec| (spec.recognises)(&observed)).or(specs().next_back());
+    (spec.expect("each task is registered").read)(observed)
 }
 
 /// R and pandas write `NA` and the like where a class is unknown, whereas `None` and `-` often are classes.

@@ -10,21 +10,18 @@ use anyhow::{Result, bail};
 pub const SPEC: Spec = Spec { task: Task::Regression, recognises: |_| true, read };
 
 fn read(observed: Observed) -> Result<Resolved> {
-    if observed.column.kind == Kind::Text {
-        let labels = &observed.column.labels;
-        let word = labels.iter().find(|label| label.parse::<f64>().is_err()).unwrap_or(&labels[0]);
+    require_numbers(&observed)?;
+    let target = Target::of_numbers(SPEC.task, gather(&observed.column.values, &observed.rows));
+    Ok(observed.resolved(target))
+}
+
+pub fn require_numbers(Observed { name, column, .. }: &Observed) -> Result<()> {
+    if column.kind == Kind::Text {
+        let word = column.labels.iter().find(|label| label.parse::<f64>().is_err()).unwrap_or(&column.labels[0]);
         bail!(
-            "target {} holds text such as {}, which regression cannot predict; drop --task, or name the words with --missing",
-            observed.name,
+            "target {name} holds text such as {}, which regression cannot predict; drop --task, or name the words with --missing",
             quoted(word)
         );
     }
-    let target = Target::of_numbers(SPEC.task, gather(&observed.column.values, &observed.rows));
-    Ok(Resolved {
-        target,
-        rows: observed.rows,
-        labels: Vec::new(),
-        are_codes: false,
-        warnings: observed.column.warnings,
-    })
+    Ok(())
 }

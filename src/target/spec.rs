@@ -23,6 +23,9 @@ pub struct Observed {
     pub rows: Vec<u32>,
     /// How many rows have each distinct value.
     pub counts: Vec<usize>,
+    /// For each of the table's rows, where the options name such a column.
+    pub exposures: Option<Vec<f64>>,
+    pub events: Option<Vec<f64>>,
 }
 
 /// A target, with the table's rows in its order.
@@ -50,7 +53,8 @@ impl Observed {
             "target {name} holds dates or nested values; choose another column with --target"
         );
         let rows = rising(&column.values);
-        let observed = Self { counts: ties(&column.values, &rows).map(<[u32]>::len).collect(), name, column, rows };
+        let counts = ties(&column.values, &rows).map(<[u32]>::len).collect();
+        let observed = Self { counts, name, column, rows, exposures: None, events: None };
         let name = &observed.name;
         match observed.counts.as_slice() {
             [] => bail!("target {name} is empty in every row; choose another column with --target"),
@@ -61,6 +65,11 @@ impl Observed {
             ),
             _ => Ok(observed),
         }
+    }
+
+    /// For a `target` without labels, whose rows are these.
+    pub fn resolved(self, target: Target) -> Resolved {
+        Resolved { target, rows: self.rows, labels: Vec::new(), are_codes: false, warnings: self.column.warnings }
     }
 
     /// The value at a place in `rows`, as the table spells it.

@@ -2,12 +2,13 @@
 //!
 //! The rows are in the target's order, by class or by rising value, so that counting reads a class as a range.
 
-use crate::diagnostic::refuse;
-use crate::stats::association::{Scaler, unit_length};
-use crate::stats::metric::{Metric, Truth, outputs};
+use super::count::Counts;
+use super::several::Member;
+use crate::stats::association::unit_length;
+use crate::stats::metric::outputs;
 use crate::stats::order::ranks;
+use crate::stats::weights::Weights;
 use crate::stats::{codes, gather, ranges};
-use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -20,6 +21,19 @@ use std::sync::Arc;
 pub enum Task {
     Classification,
     Regression,
+    /// Counts, or amounts with many zeros.
+    Count,
+    /// Times that may be censored.
+    Survival,
+}
+
+/// What a target holds beyond a class or a number for each row.
+#[derive(Clone, Debug)]
+pub enum Response {
+    Plain,
+    Counts(Counts),
+    Times(Arc<[f64]>),
+    Several(Arc<[Member]>),
 }
 
 #[derive(Clone, Debug)]
@@ -29,17 +43,50 @@ pub struct Target {
     pub classes: Vec<Range<usize>>,
     /// A numeric target's values, rising; empty for classes.
     pub values: Arc<[f64]>,
+    /// The class that `auc`, `average-precision` and `f1` look at.
+    pub positive: Option<usize>,
+    pub response: Response,
+    /// Those of `--weight`.
+    pub weights: Option<Weights>,
     is_numeric: bool,
 }
 
 impl Target {
     pub fn of_classes(sizes: &[usize]) -> Self {
         let classes = ranges(sizes.iter().copied());
-        Self { task: Task::Classification, classes, values: Arc::default(), is_numeric: false }
+        Self { classes, is_numeric: false, ..Self::of_numbers(Task::Classification, Vec::new()) }
     }
 
     pub fn of_numbers(task: Task, rising: Vec<f64>) -> Self {
-        Self { task, classes: ranges([rising.len()]), values: rising.into(), is_numeric: true }
+        let (classes, values) = (ranges([rising.len()]), rising.into());
+        Self { task, classes, values, positive: None, response: Response::Plain, weights: None, is_numeric: true }
+    }
+
+    pub fn with(self, response: Response) -> Self {
+        Self { response, ..self }
+    }
+
+    /// Empty unless there are several targets.
+    pub fn members(&self) -> &[Member] {
+        if let Response::Several(members) = &self.response { members } else { &[] }
+    }
+
+    /// Each of several targets by itself, with its rows in its own order.
+    pub fn each_member(&self) -> impl Iterator<Item = (Vec<u32>, Self)> {
+        self.members().iter().map(|member| {
+            let (rows, target) = member.alone();
+            let weights = self.weights.as_ref().map(|weights| weights.take(&rows));
+            (rows, Self { weights, ..target })
+        })
+    }
+
+    pub fn has_uneven_weights(&self) -> bool {
+        self.weights.as_ref().is_some_and(|weights| !weights.are_even())
+    }
+
+    /// The weights of `--weight` with a mean of 1, unless they are all the same.
+    pub fn relative_weights(&self) -> Option<Vec<f64>> {
+        self.weights.as_ref().filter(|weights| !weights.are_even()).map(Weights::relative)
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -57,7 +104,10 @@ impl Target {
 
     /// How many numbers predict one row.
     pub fn outputs(&self) -> usize {
-        outputs(self.n_classes())
+        match self.members() {
+            [] => outputs(self.n_classes()),
+            members => members.iter().map(|member| outputs(member.n_classes())).sum(),
+        }
     }
 
     pub fn class_sizes(&self) -> Vec<u32> {
@@ -83,57 +133,41 @@ impl Target {
         self.values.iter().map(|value| (stratum(value) / n_rows) as u32).collect()
     }
 
+    /// The rows that a sample takes equally many of: each class, or the zeros of a count and the rest.
+    pub fn sampled_apart(&self) -> Vec<Range<usize>> {
+        if self.task != Task::Count {
+            return self.classes.clone();
+        }
+        let n_zeros = self.values.partition_point(|&value| value == 0.0);
+        ranges([n_zeros, self.n_rows() - n_zeros])
+    }
+
     /// The target of some rising `rows`.
     pub fn take(&self, rows: &[u32]) -> Self {
         let place = |row: usize| rows.partition_point(|&other| (other as usize) < row);
         let classes = self.classes.iter().map(|class| place(class.start)..place(class.end)).collect();
         let values = if self.is_numeric { gather(&self.values, rows).into() } else { Arc::default() };
-        Self { classes, values, ..*self }
+        let response = match &self.response {
+            Response::Plain => Response::Plain,
+            Response::Counts(counts) => Response::Counts(counts.take(rows)),
+            Response::Times(times) => Response::Times(gather(times, rows).into()),
+            Response::Several(members) => Response::Several(members.iter().map(|member| member.take(rows)).collect()),
+        };
+        Self { classes, values, response, weights: self.weights.as_ref().map(|weights| weights.take(rows)), ..*self }
     }
 
     pub fn ranked(&self) -> Self {
         Self { values: ranks(&self.values).into(), ..self.clone() }
     }
 
-    /// The classes, or the values with mean 0 and variance 1.
-    pub fn truth(&self) -> Truth {
-        if !self.is_numeric {
-            return Truth::Classes(self.class_of_rows());
-        }
-        let mut values = self.values.to_vec();
-        Scaler::fit(&values).apply(&mut values, self.n_rows() as f64);
-        Truth::Numbers(values)
-    }
-
     /// Whether a few rows would decide a squared error, so that the values are better judged by their ranks.
     pub fn has_heavy_tails(&self) -> bool {
         const KURTOSIS: f64 = 15.0;
-        unit_length(self.values.to_vec()).iter().map(|value| value.powi(4)).sum::<f64>() * self.n_rows() as f64
-            > KURTOSIS
-    }
-
-    /// The metric of the held-out score.
-    pub fn held_out_metric(&self, wanted: Option<Metric>) -> Result<Metric> {
-        match wanted {
-            Some(Metric::D2) => Ok(Metric::D2),
-            None if self.has_heavy_tails() => Ok(Metric::RankR2),
-            _ => self.metric(wanted, Metric::BalancedAccuracy),
+        let kurtosis =
+            || unit_length(self.values.to_vec()).iter().map(|z| z.powi(4)).sum::<f64>() * self.n_rows() as f64;
+        match self.response {
+            Response::Plain => kurtosis() > KURTOSIS,
+            _ => self.each_member().any(|(_, member)| member.has_heavy_tails()),
         }
-    }
-
-    /// The `wanted` metric if it suits this target; by default `for_classes`, or R² for numbers.
-    pub fn metric(&self, wanted: Option<Metric>, for_classes: Metric) -> Result<Metric> {
-        let usual = if self.is_numeric && for_classes != Metric::D2 { Metric::R2 } else { for_classes };
-        // Only a model that gives probabilities has a D², and the others keep their own metric.
-        let metric = wanted.filter(|&wanted| wanted != Metric::D2).unwrap_or(usual);
-        if metric != Metric::D2 && metric.is_for_classes() == self.is_numeric {
-            let remedy = if self.is_numeric {
-                "use r2, d2, neg-rmse or neg-mae, or give --task classification"
-            } else {
-                "use balanced-accuracy, accuracy, auc, average-precision, f1 or d2, or give --task regression"
-            };
-            refuse!("metric", "--metric: the task is {}; {remedy}", self.task);
-        }
-        Ok(metric)
     }
 }

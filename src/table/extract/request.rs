@@ -33,8 +33,8 @@ pub enum Field {
 
 pub struct Extract {
     pub fields: Vec<Field>,
-    /// Written after the fields if the table has it.
-    pub target: Option<String>,
+    /// The target and what goes with it, written after the fields if the table has them.
+    pub target: Vec<String>,
     /// COLS, written last.
     pub also: Vec<String>,
     /// The `--missing` under which the fields were chosen.
