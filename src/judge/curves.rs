@@ -187,10 +187,12 @@ impl Curves {
 
     pub fn of_part(&self, judge: &Judge, index: usize, part: &Part, pick: Pick) -> (Tally, Vec<f32>) {
         let losses = self.losses(index, pick);
-        let tally = match judge.metric() {
-            Metric::D2 => Tally::of_errors(total(losses), 0.0, total(&part.constant)),
-            _ => self.scores[index][pick.learner][pick.point].tally.clone(),
-        };
+        let scores = &self.scores[index][pick.learner][pick.point];
+        let mut tally = scores.tally.clone();
+        if judge.metric() == Metric::D2 {
+            tally = Tally::of_errors(total(losses), 0.0, total(&part.constant));
+            scores.by_target.get(pick.shrinkage).inspect(|&members| tally += members);
+        }
         (tally, losses.to_vec())
     }
 

@@ -1,11 +1,14 @@
 //! One fold's test rows, and how any learner's predictions for them are scored.
 
+use crate::learner::tree::Derivatives;
 use crate::learner::{Examples, Learner, Predictions, WideTable};
 use crate::prepare::folds::Fold;
 use crate::prepare::{Feature, Split};
-use crate::stats::metric::{Metric, Scorer, Tally, Truth};
+use crate::stats::answers::Answers;
+use crate::stats::metric::{Metric, Scorer, Tally};
 use crate::stats::random::derive;
-use crate::stats::{gather, mean};
+use crate::stats::{gather, mean, ranges};
+use crate::target::Task;
 use crate::target::loss::{Loss, repeat_for_rows};
 use anyhow::Result;
 use rayon::prelude::*;
@@ -31,8 +34,8 @@ pub struct Part {
     /// Positions among the test rows, and the block of each.
     rows: Vec<u32>,
     blocks: Vec<u8>,
-    truth: Truth,
-    /// By block: the rows' weight, the loss of a constant, and that of the constant of the latest training rows.
+    answers: Answers,
+    /// By block: the rows' weight, the loss with no feature, and that at the level of the latest training rows.
     pub weights: Vec<f32>,
     pub constant: Vec<f32>,
     pub recent: Vec<f32>,
@@ -47,6 +50,8 @@ pub struct Scores {
     pub losses: [Vec<f32>; SHRINKAGES.len()],
     /// Only with folds in time, by block: how the predictions move with the target about the block's own means.
     pub covariances: Vec<f32>,
+    /// Only under D² for several targets, by shrinkage: the tally of each target.
+    pub by_target: Vec<Tally>,
 }
 
 pub struct Exam {
@@ -54,20 +59,32 @@ pub struct Exam {
     pub parts: Vec<Part>,
     loss: Box<dyn Loss>,
     weights: Vec<f32>,
-    /// The training rows' best constant, and its loss and gradients on the test rows.
+    /// The training rows' best constant.
     constant: Vec<f32>,
-    constant_losses: Vec<f32>,
+    /// The test rows' scores with no feature, which are the constant unless there are covariates; and their losses and
+    /// gradients there.
+    null_scores: Vec<f32>,
+    null_losses: Vec<f32>,
     gradients: Vec<f32>,
+    /// Whether learners give a number itself, rather than what they add to the scores with no feature.
+    predicts_numbers: bool,
+    /// Only for classes.
+    worst_surprise: Option<f32>,
 }
 
 impl Exam {
     pub fn new(examples: &Examples, scorer: &Scorer, fold: Fold) -> Result<Self> {
         let (view, n_rows) = (&examples.view, fold.test.len());
-        let (all, truth) = (examples.loss(), examples.truth.take(&fold.test));
-        let (loss, constant) = (all.take(&fold.test), all.take(&fold.training).constant());
-        let constant_scores = repeat_for_rows(&constant, n_rows);
-        let constant_losses = loss.of_rows(&constant_scores);
-        let (mut gradients, mut recent_losses) = (Vec::new(), constant_losses.clone());
+        let (all, answers) = (examples.loss(), view.target.answers(scorer.metric).take(&fold.test));
+        let (loss, training) = (all.take(&fold.test), all.take(&fold.training));
+        let (constant, covariates) = (training.constant(), &examples.covariates);
+        let null_scores = if covariates.columns.is_empty() {
+            repeat_for_rows(&constant, n_rows)
+        } else {
+            covariates.fit(&*training, &fold.training).predict(&covariates.design(Some(&fold.test)))
+        };
+        let null_losses = loss.of_rows(&null_scores);
+        let (mut gradients, mut recent_losses) = (Vec::new(), null_losses.clone());
 
         let n_parts = if n_rows >= ROWS_FOR_PARTS { PARTS } else { 1 };
         let (n_blocks, places): (usize, Vec<usize>) = if let Split::Time(times) = &view.data.split {
@@ -76,9 +93,11 @@ impl Exam {
             let mut latest = fold.training.clone();
             latest.sort_unstable_by_key(|&row| std::cmp::Reverse(moment(row)));
             latest.truncate(n_rows.div_ceil(PARTS * BLOCKS_OF_TIME));
-            recent_losses = loss.of_rows(&repeat_for_rows(&all.take(&latest).constant(), n_rows));
-            gradients = vec![0.0; constant_scores.len()];
-            loss.derivatives(&constant_scores, &mut gradients, &mut constant_scores.clone());
+            let shifts: Vec<f32> =
+                all.take(&latest).constant().iter().zip(&constant).map(|(now, usual)| now - usual).collect();
+            let shifted = null_scores.iter().zip(repeat_for_rows(&shifts, n_rows)).map(|(score, shift)| score + shift);
+            recent_losses = loss.of_rows(&shifted.collect::<Vec<_>>());
+            gradients = Derivatives::at(&*loss, &null_scores).gradients;
             let mut moments: Vec<(u32, u32)> = fold.test.iter().map(|&row| moment(row)).collect();
             moments.sort_unstable();
             let place =
@@ -92,23 +111,35 @@ impl Exam {
             )
         };
 
-        let weights = gather(&view.relative_weights(), &fold.test);
-        let mut parts = Vec::new();
+        let mut exam = Self {
+            weights: gather(&view.relative_weights(), &fold.test),
+            predicts_numbers: view.is_plain() && view.target.is_numeric(),
+            worst_surprise: (view.target.task == Task::Classification)
+                .then_some(WORST_SURPRISE * answers.0.len() as f32),
+            parts: Vec::new(),
+            fold,
+            loss,
+            constant,
+            null_scores,
+            null_losses,
+            gradients,
+        };
         for part in 0..n_parts {
             let rows: Vec<u32> = (0..n_rows as u32).filter(|&row| places[row as usize] / n_blocks == part).collect();
-            let blocks: Vec<u8> = rows.iter().map(|&row| (places[row as usize] % n_blocks) as u8).collect();
-            let [weights, constant_sums, recent] = [&weights, &constant_losses, &recent_losses]
-                .map(|values| sum_by_block(values, &rows, &blocks, n_blocks));
-            let truth = truth.take(&rows);
-            let baseline = match scorer.metric {
-                Metric::D2 => Tally::of_errors(total(&constant_sums), rows.len() as f64, total(&constant_sums)),
-                _ => scorer.tally(&truth, &decisions(scorer, &constant, &vec![0.0; constant.len() * rows.len()])),
-            };
-            if !rows.is_empty() {
-                parts.push(Part { rows, blocks, truth, weights, constant: constant_sums, recent, baseline });
+            if rows.is_empty() {
+                continue;
             }
+            let blocks: Vec<u8> = rows.iter().map(|&row| (places[row as usize] % n_blocks) as u8).collect();
+            let [weights, constant, recent] = [&exam.weights, &exam.null_losses, &recent_losses]
+                .map(|values| sum_by_block(values, &rows, &blocks, n_blocks));
+            let baseline = Tally::of_errors(total(&constant), rows.len() as f64, total(&constant));
+            let mut part = Part { answers: answers.take(&rows), rows, blocks, weights, constant, recent, baseline };
+            if scorer.metric != Metric::D2 {
+                part.baseline = exam.tally(scorer, &part, &vec![0.0; exam.null_scores.len()]);
+            }
+            exam.parts.push(part);
         }
-        Ok(Self { fold, parts, loss, weights, constant, constant_losses, gradients })
+        Ok(exam)
     }
 
     /// As `[part][learner][set]`.
@@ -144,32 +175,55 @@ impl Exam {
 
     /// For each part.
     fn mark(&self, scorer: &Scorer, mut offsets: Predictions) -> Vec<Scores> {
-        let (n_rows, is_numeric) = (self.fold.test.len(), scorer.stands_for.is_empty());
-        if is_numeric {
+        if self.predicts_numbers {
             offsets.iter_mut().for_each(|predicted| *predicted -= f64::from(self.constant[0]));
         }
+        let scores_at = |shrinkage: f32| -> Vec<f32> {
+            self.null_scores.iter().zip(&offsets).map(|(score, &offset)| score + shrinkage * offset as f32).collect()
+        };
         let losses = SHRINKAGES.map(|shrinkage| {
-            let mut scores = repeat_for_rows(&self.constant, n_rows);
-            scores.iter_mut().zip(&offsets).for_each(|(score, &offset)| *score += shrinkage * offset as f32);
-            let mut losses = self.loss.of_rows(&scores);
-            if !is_numeric {
-                for ((loss, constant), weight) in losses.iter_mut().zip(&self.constant_losses).zip(&self.weights) {
-                    *loss = loss.min(constant + weight * WORST_SURPRISE);
+            let mut losses = self.loss.of_rows(&scores_at(shrinkage));
+            if let Some(worst) = self.worst_surprise {
+                for ((loss, null), weight) in losses.iter_mut().zip(&self.null_losses).zip(&self.weights) {
+                    *loss = loss.min(null + weight * worst);
                 }
             }
             losses
         });
-        let of_part = |part: &Part| {
-            let own: Vec<f64> = offsets.chunks(n_rows).flat_map(|offsets| gather(offsets, &part.rows)).collect();
-            let tally = match scorer.metric {
-                Metric::D2 => Tally::default(),
-                _ => scorer.tally(&part.truth, &decisions(scorer, &self.constant, &own)),
-            };
-            let losses =
-                losses.each_ref().map(|losses| sum_by_block(losses, &part.rows, &part.blocks, part.weights.len()));
-            Scores { tally, losses, covariances: self.covariances(part, &offsets) }
+        let has_members = scorer.metric == Metric::D2 && !self.loss.members().is_empty();
+        let by_target: Vec<_> =
+            SHRINKAGES.iter().filter(|_| has_members).map(|&by| self.member_tallies(&scores_at(by))).collect();
+        let of_part = |(index, part): (usize, &Part)| Scores {
+            tally: if scorer.metric == Metric::D2 { Tally::default() } else { self.tally(scorer, part, &offsets) },
+            losses: losses.each_ref().map(|losses| sum_by_block(losses, &part.rows, &part.blocks, part.weights.len())),
+            covariances: self.covariances(part, &offsets),
+            by_target: by_target.iter().map(|parts| parts[index].clone()).collect(),
         };
-        self.parts.iter().map(of_part).collect()
+        self.parts.iter().enumerate().map(of_part).collect()
+    }
+
+    /// The metric reads what the covariates add to the constant too.
+    fn tally(&self, scorer: &Scorer, part: &Part, offsets: &[f64]) -> Tally {
+        let (n_rows, mut own) = (self.fold.test.len(), Vec::with_capacity(self.constant.len() * part.rows.len()));
+        for ((offsets, scores), constant) in
+            offsets.chunks(n_rows).zip(self.null_scores.chunks(n_rows)).zip(&self.constant)
+        {
+            own.extend(part.rows.iter().map(|&row| offsets[row as usize] + f64::from(scores[row as usize] - constant)));
+        }
+        part.answers.tally(scorer, &self.constant, &own)
+    }
+
+    /// For each part, each target's loss at `scores` beside its loss with no feature.
+    fn member_tallies(&self, scores: &[f32]) -> Vec<Tally> {
+        let (members, mut by_part) = (self.loss.members(), vec![Vec::new(); self.parts.len()]);
+        for (loss, own) in members.iter().zip(ranges(members.iter().map(|loss| loss.outputs() * loss.n_rows()))) {
+            let losses = [scores, &self.null_scores].map(|scores| loss.of_rows(&scores[own.clone()]));
+            for (tallies, part) in by_part.iter_mut().zip(&self.parts) {
+                let [loss, null] = losses.each_ref().map(|losses| total(&gather(losses, &part.rows)));
+                tallies.push(Tally::of_errors(loss, 0.0, null));
+            }
+        }
+        by_part.into_iter().map(Tally::of_members).collect()
     }
 
     fn covariances(&self, part: &Part, offsets: &[f64]) -> Vec<f32> {
@@ -188,15 +242,6 @@ impl Exam {
         };
         (0..part.weights.len() as u8).map(of_block).collect()
     }
-}
-
-/// What a metric reads: the offsets alone where classes weigh the same, and otherwise with the constant.
-fn decisions(scorer: &Scorer, constant: &[f32], offsets: &[f64]) -> Vec<f64> {
-    if !scorer.stands_for.is_empty() && scorer.counts_rows().is_none() {
-        return offsets.to_vec();
-    }
-    let constants = repeat_for_rows(constant, offsets.len() / constant.len());
-    offsets.iter().zip(constants).map(|(offset, constant)| offset + f64::from(constant)).collect()
 }
 
 fn sum_by_block(values: &[f32], rows: &[u32], blocks: &[u8], n_blocks: usize) -> Vec<f32> {

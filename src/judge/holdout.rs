@@ -2,7 +2,7 @@
 
 use super::exam::{Exam, Part, Scores};
 use super::related;
-use crate::learner::{self, Examples, LEARNERS, Learner, WideTable};
+use crate::learner::{self, Examples, Learner, WideTable};
 use crate::prepare::folds::{Fold, Folds};
 use crate::prepare::{Feature, Split, View};
 use crate::settings::Settings;
@@ -82,12 +82,9 @@ impl<'a> Judge<'a> {
         }
         let starts_small = view.n_rows() >= TALL && is_left_to_chance && settings.folds.is_none();
         let n_exams = if starts_small { 1 } else { ids.len() };
-        let learners = match &settings.model {
-            Some(name) => vec![learner::find(name)?],
-            None => LEARNERS.to_vec(),
-        };
+        let learners = learner::for_view(&view, settings.model.as_deref())?;
         let related = if view.n_rows() < TALL { related::features(&view)? } else { HashSet::default() };
-        let (examples, scorer) = (Examples::new(view.clone(), metric), view.scorer(metric));
+        let (examples, scorer) = (Examples::new(view.sample(FIRST_ROWS)?, metric)?, view.scorer(metric));
         let mut judge = Self { view, deals, ids, most_rows, learners, related, examples, scorer, exams: Vec::new() };
         judge.stage(judge.rounded(FIRST_ROWS), n_exams)?;
         Ok(judge)
@@ -119,7 +116,7 @@ impl<'a> Judge<'a> {
     fn stage(&mut self, n_rows: usize, n_exams: usize) -> Result<()> {
         let (rows, sample) = self.view.sample_with_rows(n_rows)?;
         self.scorer = sample.scorer(self.scorer.metric);
-        self.examples = Examples::new(sample, self.scorer.metric);
+        self.examples = Examples::new(sample, self.scorer.metric)?;
         let deals: Vec<Folds> = self.deals.iter().map(|folds| folds.among(&rows)).collect();
         let exam = |id: &FoldId| Exam::new(&self.examples, &self.scorer, deals[id.deal].fold(id.held_out));
         self.exams = self.ids[..n_exams].par_iter().map(exam).collect::<Result<_>>()?;
@@ -184,7 +181,10 @@ impl<'a> Judge<'a> {
         }
         let mut judge = self.on_rows(n_rows)?;
         let mut wide = None;
-        if learners.iter().any(|spec| spec.reads_products) && WideTable::is_needed(&judge.examples.view)? {
+        if self.view.is_plain()
+            && learners.iter().any(|spec| spec.reads_products)
+            && WideTable::is_needed(&judge.examples.view)?
+        {
             judge = self.on_rows(n_rows.min(MOST_WIDE_ROWS))?;
             wide = Some(WideTable::new(&judge.examples.view)?);
         }

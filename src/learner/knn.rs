@@ -16,6 +16,7 @@ pub const SPEC: Spec = Spec {
     name: "knn",
     reads_products: true,
     suits_many_columns: false,
+    takes_any_loss: false,
     build: |examples| Ok(Box::new(Knn(examples))),
 };
 

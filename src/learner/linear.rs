@@ -1,5 +1,7 @@
 //! The linear learner: ridge regression for numbers, and Fisher's discriminant with the same penalty for classes.
+//! Any other target gets the generalised linear model of its own loss.
 
+use super::glm::Judging;
 use super::ridge::Ridge;
 use super::seam::{Chain, Examples, Learner, Predictions, Spec};
 use super::sweep::Sweep;
@@ -15,7 +17,14 @@ pub const SPEC: Spec = Spec {
     name: "linear",
     reads_products: true,
     suits_many_columns: true,
-    build: |examples| Ok(Box::new(Linear(examples))),
+    takes_any_loss: true,
+    build: |examples| {
+        Ok(if examples.view.is_plain() {
+            Box::new(Linear(examples))
+        } else {
+            Box::new(Judging { examples, penalty: PENALTY })
+        })
+    },
 };
 
 /// On columns of variance 1. It steadies a fit on few rows, and is nothing beside many.

@@ -1,6 +1,7 @@
 //! The models. Those in the registry judge selections; the wrappers and methods fit the same ones.
 
 pub mod forest;
+pub mod glm;
 pub mod lasso;
 pub mod leave_out;
 pub mod ridge;
@@ -26,4 +27,17 @@ pub fn find(name: &str) -> anyhow::Result<&'static Spec> {
         crate::diagnostic::refuse!("model", "--model: choose from {}", names.join(", "));
     };
     Ok(spec)
+}
+
+/// The learner that `model` names, or else all that can serve `view`.
+pub fn for_view(view: &crate::prepare::View, model: Option<&str>) -> anyhow::Result<Vec<&'static Spec>> {
+    let serves = |spec: &&Spec| spec.takes_any_loss || view.is_plain();
+    let Some(name) = model else { return Ok(LEARNERS.iter().copied().filter(serves).collect()) };
+    let Some(spec) = Some(find(name)?).filter(serves) else {
+        crate::diagnostic::refuse!(
+            "model",
+            "--model {name} cannot judge with weights, counts, survival, covariates or several targets; use --model boost or --model linear"
+        );
+    };
+    Ok(vec![spec])
 }

@@ -1,14 +1,17 @@
 //! All that the judge knows of a model: rows and features in, predictions for other rows out.
 
+use super::glm::Covariates;
 use super::wide::WideTable;
 use crate::prepare::folds::Fold;
 use crate::prepare::{Feature, Variable, View};
 use crate::stats::metric::{Metric, Truth};
-use crate::target::loss::{Loss, loss_for};
+use crate::target::loss::Loss;
 use anyhow::Result;
 use rayon::prelude::*;
+use std::sync::Arc;
 
-/// Laid out as `[output][row]`: a number, or the classes' log-odds as if all were equally common.
+/// Laid out as `[output][row]`: a number, or the classes' log-odds as if all were equally common. Unless the
+/// view is plain, they are what the features add to the scores of a constant, or of the covariates.
 pub type Predictions = Vec<f64>;
 
 pub struct Spec {
@@ -17,6 +20,8 @@ pub struct Spec {
     pub reads_products: bool,
     /// If not, `all_columns` is not left to it alone, since that would flatter the selection.
     pub suits_many_columns: bool,
+    /// Whether it can minimise any loss, and so serves weights, counts, survival, covariates and several targets.
+    pub takes_any_loss: bool,
     pub build: for<'a> fn(&'a Examples<'a>) -> Result<Box<dyn Learner + 'a>>,
 }
 
@@ -25,11 +30,14 @@ pub struct Spec {
 pub struct Examples<'a> {
     pub view: View<'a>,
     pub truth: Truth,
+    pub metric: Metric,
+    pub covariates: Arc<Covariates>,
 }
 
 impl<'a> Examples<'a> {
-    pub fn new(view: View<'a>, metric: Metric) -> Self {
-        Self { truth: view.truth(metric), view }
+    pub fn new(view: View<'a>, metric: Metric) -> Result<Self> {
+        let covariates = Covariates::new(&view, &*view.loss(metric))?.into();
+        Ok(Self { truth: view.truth(metric), view, metric, covariates })
     }
 
     /// The same rows with the usable ones of `features`, held in memory.
@@ -37,11 +45,11 @@ impl<'a> Examples<'a> {
         let mut view = self.view.clone();
         view.features = features;
         view.with_copies = true;
-        Ok(Self { view: view.hold()?, truth: self.truth.clone() })
+        Ok(Self { view: view.hold()?, ..self.clone() })
     }
 
     pub fn loss(&self) -> Box<dyn Loss> {
-        loss_for(&self.truth, self.view.target.n_classes(), self.view.relative_weights())
+        self.view.loss(self.metric)
     }
 }
 

@@ -3,14 +3,12 @@
 use super::{Findings, Spec, space_of};
 use crate::control::Control;
 use crate::criterion::{Detail, Id, Move};
-use crate::learner::lasso::{Lasso, Logistic, Loss, Squared};
+use crate::learner::lasso::{Form, Lasso, Loss, Problem, Smooth, Squared};
 use crate::option::Scope;
 use crate::prepare::View;
-use crate::prepare::encode::Matrix;
-use crate::prepare::gram::{Gram, Model};
 use crate::search::{About, Change, Limits, Note, Rule, Space, Trace};
 use crate::settings::Settings;
-use crate::stats::best_first;
+use crate::stats::{best_first, ratio_or_zero};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -18,17 +16,16 @@ pub const SPEC: Spec = Spec {
         name: "lasso",
         purpose: "Follow the order in which columns enter the L1 path",
         example: "fsel lasso fixtures/houses.csv",
-        cost: "`n p` for each batch of entries (squared loss) or each penalty (logistic loss, on at most 20,000 rows)",
+        cost: "`n p` for each batch of entries (squared loss) or each penalty (any other loss, on at most 20,000 rows)",
         misses: "Anything but straight lines, and all but one of a group of similar columns. Use `forward`, or `--products`.",
     },
     unit: "explained deviance",
     is_path: true,
     needs_target: true,
-    options: &[Scope::Screen, Scope::Products],
+    options: &[Scope::Screen, Scope::Products, Scope::Modelled],
     run,
 };
 
-const MOST_LOGISTIC_ROWS: usize = 20_000;
 /// How finely a path is followed, as shares of the penalty.
 struct Pace {
     /// A stride with several events is halved until it is this short.
@@ -39,44 +36,39 @@ struct Pace {
 
 const SQUARED: Pace = Pace { resolution: 0.9995, end: 1e-4 };
 /// Each solution is dear, and dearer still as the classes come apart. Only `-k` needs the far end.
-const LOGISTIC: Pace = Pace { resolution: 0.9, end: 1e-2 };
+const SMOOTH: Pace = Pace { resolution: 0.9, end: 1e-2 };
 
 fn run(view: &mut View, limits: &Limits, _: &Settings, findings: &mut Findings) -> Result<()> {
     findings.trace.by_subset = true;
-    if view.target.is_numeric() {
-        let gram = Gram::of_all_rows(view, Model::LeastSquares, 0.0)?.filled(&view.control)?;
-        return follow(
-            Squared::new(&gram, &view.control),
-            SQUARED,
-            &space_of(view, limits)?,
-            &mut findings.trace,
-            &view.control,
-        );
+    let Problem { form, covariates } = Problem::new(view)?;
+    let (space, trace, control) = (&space_of(view, limits)?, &mut findings.trace, &view.control);
+    match form {
+        Form::Squared(gram) => follow(Squared::new(&gram, control), covariates, SQUARED, space, trace, control),
+        Form::Smooth(matrix, loss) => {
+            let pace = if limits.rule == Rule::Size { Pace { end: SQUARED.end, ..SMOOTH } } else { SMOOTH };
+            follow(Smooth::new(&matrix, &*loss), covariates, pace, space, trace, control)
+        }
     }
-    *view = view.sample(MOST_LOGISTIC_ROWS)?;
-    let pace = if limits.rule == Rule::Size { Pace { end: SQUARED.end, ..LOGISTIC } } else { LOGISTIC };
-    let (matrix, classes) = (Matrix::new(view, None)?, view.target.class_of_rows());
-    follow(
-        Logistic::new(&matrix, &classes, &view.target.class_sizes()),
-        pace,
-        &space_of(view, limits)?,
-        &mut findings.trace,
-        &view.control,
-    )
 }
 
 /// Lowers the penalty in strides, and records each entry and exit.
 fn follow(
     loss: impl Loss,
+    covariates: Option<usize>,
     Pace { resolution, end }: Pace,
     space: &Space,
     trace: &mut Trace,
     control: &Control,
 ) -> Result<()> {
     control.begin("searching", space.size);
-    let mut lasso = Lasso::new(loss, &space.keep, control)?;
+    let mut lasso = Lasso::new(loss, covariates.as_slice(), control)?;
+    let before = if covariates.is_some() { lasso.explained() } else { 0.0 };
+    if !space.keep.is_empty() {
+        lasso.free(&space.keep, control)?;
+    }
+    let explained = |lasso: &Lasso<_>| ratio_or_zero(lasso.explained() - before, 1.0 - before);
     let (mut set, first) = (space.keep.clone(), lasso.next_entry());
-    let detail = |lasso: &Lasso<_>, lambda: f64| Detail { raw: Some(lambda), ..Detail::of(lasso.explained()) };
+    let detail = |lasso: &Lasso<_>, lambda: f64| Detail { raw: Some(lambda), ..Detail::of(explained(lasso)) };
     trace.start_score = Some(0.0);
     for &id in &space.keep {
         trace.push(space, Change::Move(Move::Add(id)), detail(&lasso, first), Some(Note::KEEP));
@@ -94,7 +86,7 @@ fn follow(
         }
         // A feature enters with no weight yet, so its step is scored by the fit that it has reached at the next event.
         if let Some(last) = trace.steps.last_mut() {
-            last.detail.score = lasso.explained();
+            last.detail.score = explained(&lasso);
         }
         if leaving.len() + entering.len() > 0 && (is_full(&set) || space.rule.threshold_size(trace, space).is_some()) {
             break;

@@ -74,7 +74,20 @@ pub struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    pub(super) fn new(booster: &'a Booster, models: Vec<Model>) -> Self {
+    /// Fits the covariates, and makes that the state with no features.
+    pub(super) fn of_covariates(booster: &'a Booster, models: Vec<Model>) -> Self {
+        let mut fit = Self::new(booster, models);
+        if booster.covariates().is_empty() {
+            return fit;
+        }
+        fit.add(&booster.covariates().collect::<Vec<_>>());
+        // A halt stays in force, so the next check reports it.
+        let _ = fit.boost(FRESH, &[]);
+        fit.models.iter_mut().for_each(Model::start_here);
+        Self::new(booster, fit.models)
+    }
+
+    fn new(booster: &'a Booster, models: Vec<Model>) -> Self {
         let loss = total_loss(&models);
         Self { booster, models, set: Vec::new(), loss, constant_loss: loss }
     }
@@ -192,7 +205,7 @@ impl<'a> Fit<'a> {
     /// a share of a constant's loss.
     pub fn importance(&self, set: &[usize]) -> Result<Vec<f64>> {
         let mut fit = self.restarted();
-        let mut importance = vec![0.0; self.booster.n_features()];
+        let mut importance = vec![0.0; self.booster.features.len()];
         fit.models.iter_mut().for_each(|model| model.importance = Some(importance.clone()));
         fit.fit_afresh(set)?;
         for own in fit.models.into_iter().filter_map(|model| model.importance) {

@@ -7,13 +7,14 @@ use crate::prepare::folds::Fold;
 use anyhow::Result;
 use foldhash::HashMap;
 
-pub const SPEC: Spec = Spec { name: "boost", reads_products: false, suits_many_columns: true, build };
+pub const SPEC: Spec =
+    Spec { name: "boost", reads_products: false, suits_many_columns: true, takes_any_loss: true, build };
 
 struct Trees {
     booster: Booster,
     /// Each feature's number in the booster.
     numbers: HashMap<Feature, usize>,
-    is_numeric: bool,
+    predicts_numbers: bool,
 }
 
 fn build<'a>(examples: &'a Examples<'a>) -> Result<Box<dyn Learner + 'a>> {
@@ -21,7 +22,7 @@ fn build<'a>(examples: &'a Examples<'a>) -> Result<Box<dyn Learner + 'a>> {
     let booster = Booster::new(&mut view, &*examples.loss())?;
     Ok(Box::new(Trees {
         booster,
-        is_numeric: view.target.is_numeric(),
+        predicts_numbers: view.is_plain() && view.target.is_numeric(),
         numbers: view.features.into_iter().zip(0..).collect(),
     }))
 }
@@ -29,8 +30,8 @@ fn build<'a>(examples: &'a Examples<'a>) -> Result<Box<dyn Learner + 'a>> {
 impl Learner for Trees {
     fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
         let mut fit = self.booster.fit(&fold.training, &fold.test);
-        // With no features, the scores are the logarithms of the classes' shares.
-        let priors = if self.is_numeric { vec![0.0; fold.test.len()] } else { fit.test_scores() };
+        // With no features, the scores are those of a constant or of the covariates.
+        let priors = if self.predicts_numbers { vec![0.0; fold.test.len()] } else { fit.test_scores() };
         let predict = |set: &Vec<Feature>| {
             fit.move_to(&set.iter().map(|feature| self.numbers[feature]).collect::<Vec<_>>())?;
             Ok(fit.test_scores().iter().zip(&priors).map(|(score, prior)| f64::from(score - prior)).collect())

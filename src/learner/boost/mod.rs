@@ -22,6 +22,7 @@ pub use screen::Residuals;
 
 use crate::control::Control;
 use crate::kernel::TREE_LEVELS;
+use crate::learner::glm::Covariates;
 use crate::prepare::View;
 use crate::prepare::folds::Folds;
 use crate::stats::gather;
@@ -40,7 +41,12 @@ pub fn affordable_rows<'a>(view: &View<'a>) -> Result<View<'a>> {
     const MOST_CLASSES: usize = 50;
     /// A path of 25 steps then takes about two seconds.
     const MOST_SCORES: usize = 250_000;
+    /// Many targets share their trees, so each keeps at least this many rows.
+    const FEWEST_ROWS: usize = 5000;
     let classes = &view.target.classes;
+    if !view.target.members().is_empty() {
+        return view.sample((MOST_SCORES / view.target.outputs()).max(FEWEST_ROWS));
+    }
     if classes.len() <= 2 {
         return Ok(view.clone());
     }
@@ -55,7 +61,12 @@ pub fn affordable_rows<'a>(view: &View<'a>) -> Result<View<'a>> {
 
 /// A view's rows and features, ready for any number of fits. It holds the rows in seeded order.
 pub struct Booster {
+    /// The view's features, and then its covariates.
     features: Vec<Feature>,
+    n_features: usize,
+    /// With covariates, trees start from their linear model. Steps alone would leave some of a smooth effect, for a
+    /// column that follows a covariate to pick up.
+    covariates: Option<Covariates>,
     /// For whatever is drawn for a feature. It comes from the name, so that neither its place nor new rows change it.
     seeds: Vec<u64>,
     /// The view's row at each place, and the other way round.
@@ -78,9 +89,15 @@ impl Booster {
         (0..).zip(&rows).for_each(|(place, &row)| places[row as usize] = place);
         // More bins than this would hold too few rows each to say anything, and every bin costs time.
         let bins = ((rows.len() as f64).sqrt() as usize).clamp(8, TREE_LEVELS - 1);
-        let features = view.reduce(|parts| Some(Feature::new(&parts, &rows, bins)))?;
-        let seed_of = |&feature| view.data.name(feature).bytes().fold(seed, |hash, byte| derive(hash, byte.into()));
-        let seeds = view.features.iter().map(seed_of).collect();
+        let mut features = view.reduce(|parts| Some(Feature::new(&parts, &rows, bins)))?;
+        let n_features = features.len();
+        for &column in view.covariates {
+            features.push(Feature::new(&[view.column(column)?], &rows, bins));
+        }
+        let covariates = (!view.covariates.is_empty()).then(|| Covariates::new(view, loss)).transpose()?;
+        let names =
+            view.features.iter().map(|&feature| view.data.name(feature)).chain(view.data.names_of(view.covariates));
+        let seeds = names.map(|name| name.bytes().fold(seed, |hash, byte| derive(hash, byte.into()))).collect();
         let units = gather(&view.units()?, &rows).into_iter().map(|unit| derive(seed, unit.into())).collect();
         let mut loss = loss.take(&rows);
         let mut outputs: Vec<Option<usize>> = (0..loss.outputs()).map(Some).collect();
@@ -89,7 +106,19 @@ impl Booster {
             originals.iter().enumerate().for_each(|(output, &original)| outputs[original] = Some(output));
             loss = compact;
         }
-        Ok(Self { features, seeds, rows, places, loss, outputs, units, seed, control: view.control.clone() })
+        Ok(Self {
+            features,
+            n_features,
+            covariates,
+            seeds,
+            rows,
+            places,
+            loss,
+            outputs,
+            units,
+            seed,
+            control: view.control.clone(),
+        })
     }
 
     /// Turns `[output][row]` scores into ones for the outputs of the caller's loss.
@@ -111,7 +140,12 @@ impl Booster {
     }
 
     pub fn n_features(&self) -> usize {
-        self.features.len()
+        self.n_features
+    }
+
+    /// Every fit has these features, which are in no set.
+    pub fn covariates(&self) -> std::ops::Range<usize> {
+        self.n_features..self.features.len()
     }
 
     /// A fit with no features yet, which learns from the view's `training` rows and predicts its `test` rows.
@@ -138,27 +172,19 @@ impl Booster {
         } else {
             (0..n_models).map(model).collect()
         };
-        Fit::new(self, models)
+        Fit::of_covariates(self, models)
     }
 
     /// A fit with no features yet, whose models are stopped and scored on the rows that `folds` holds out.
     pub fn cross_validated(&self, folds: &Folds) -> Fit<'_> {
-        /// From this many rows, two halves choose features as well as five folds do, in under half the time.
-        const ROWS_FOR_HALVES: usize = 3000;
-        const MOST_TURNS: usize = 5;
-        // Neighbouring parts are held out together, in as few turns as leave enough rows to learn from.
-        let tested: Vec<usize> = folds.tested().collect();
-        let n_models = (1 + ROWS_FOR_HALVES / self.rows.len()).clamp(2, MOST_TURNS).min(tested.len());
         let places_of = |parts: &[usize]| {
             self.rising_places(&parts.iter().flat_map(|&part| &folds.parts[part]).copied().collect::<Vec<_>>())
         };
-        let model = |turn: usize| {
-            let held_out = &tested[turn * tested.len() / n_models..(turn + 1) * tested.len() / n_models];
-            let mut training = folds.training_parts(held_out[0]);
-            training.retain(|part| !held_out.contains(part));
-            Model::new(self, &places_of(&training), &places_of(held_out), &[])
+        let model = |held_out: std::ops::Range<usize>| {
+            let training = places_of(&folds.training_parts_for(&held_out));
+            Model::new(self, &training, &places_of(&held_out.collect::<Vec<_>>()), &[])
         };
-        Fit::new(self, (0..n_models).map(model).collect())
+        Fit::of_covariates(self, folds.turns().into_iter().map(model).collect())
     }
 
     fn rising_places(&self, rows: &[u32]) -> Vec<u32> {

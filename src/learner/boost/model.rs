@@ -3,6 +3,7 @@
 use super::Booster;
 use super::labels::Labels;
 use crate::learner::tree::{Column, Derivatives, Gradients, Growth, LeafSums, RowSet, Tree};
+use crate::stats::gather;
 use crate::stats::random::derive;
 use crate::target::loss::{Loss, repeat_for_rows};
 use std::sync::Arc;
@@ -25,7 +26,13 @@ pub struct Rows {
     training: Box<dyn Loss>,
     pub validation: Box<dyn Loss>,
     training_set: RowSet,
-    constant: Vec<f32>,
+}
+
+/// A model with no features.
+enum Start {
+    Constant(Vec<f32>),
+    /// The scores that the covariates give, and how many inputs those are.
+    Covariates(Scores, usize),
 }
 
 /// Each is `[output][row]`.
@@ -60,6 +67,7 @@ pub struct Round<'a> {
 #[derive(Clone)]
 pub struct Model {
     pub rows: Arc<Rows>,
+    start: Arc<Start>,
     inputs: Vec<Arc<Input>>,
     pub scores: Scores,
     /// Where it is kept: the held-out worth of each feature's splits, by the feature's number.
@@ -70,22 +78,36 @@ impl Model {
     pub fn new(booster: &Booster, training: &[u32], validation: &[u32], test: &[u32]) -> Self {
         let loss = booster.loss.take(training);
         let constant = loss.constant();
-        let start = |rows: &[u32]| repeat_for_rows(&constant, rows.len());
+        let linear = booster.covariates.as_ref().map(|all| (all, all.fit(&*loss, &gather(&booster.rows, training))));
+        let start = |places: &[u32]| match &linear {
+            Some((covariates, fit)) => fit.predict(&covariates.design(Some(&gather(&booster.rows, places)))),
+            None => repeat_for_rows(&constant, places.len()),
+        };
         let scores = Scores { training: start(training), validation: start(validation), test: start(test) };
         let rows = Rows {
             places: [training, validation, test].concat(),
             training: loss,
             validation: booster.loss.take(validation),
             training_set: RowSet::of(training.iter().map(|_| true)),
-            constant,
         };
-        Self { rows: Arc::new(rows), inputs: Vec::new(), scores, importance: None }
+        Self {
+            rows: rows.into(),
+            start: Start::Constant(constant).into(),
+            inputs: Vec::new(),
+            scores,
+            importance: None,
+        }
     }
 
-    /// The same rows, with no columns and no trees.
+    /// Makes the columns and trees so far part of every later fit.
+    pub fn start_here(&mut self) {
+        self.start = Start::Covariates(self.scores.clone(), self.inputs.len()).into();
+    }
+
+    /// The same rows, with no features.
     pub fn restarted(&self) -> Self {
-        let mut model =
-            Self { rows: Arc::clone(&self.rows), inputs: Vec::new(), scores: self.scores.clone(), importance: None };
+        let mut model = Self { importance: None, ..self.clone() };
+        model.inputs.truncate(if let Start::Covariates(_, n_inputs) = *self.start { n_inputs } else { 0 });
         model.shrink(0.0);
         model
     }
@@ -119,13 +141,22 @@ impl Model {
         self.inputs.len()
     }
 
-    /// Keeps this share of what the trees have added to the constant.
+    /// Keeps this share of what the trees have added to the start.
     pub fn shrink(&mut self, share: f32) {
+        let shrink = |score: &mut f32, start: f32| *score = start + share * (*score - start);
         let Scores { training, validation, test } = &mut self.scores;
-        for scores in [training, validation, test] {
-            let n_rows = scores.len() / self.rows.constant.len();
-            for (scores, constant) in scores.chunks_mut(n_rows.max(1)).zip(&self.rows.constant) {
-                scores.iter_mut().for_each(|score| *score = constant + share * (*score - constant));
+        for (part, scores) in [training, validation, test].into_iter().enumerate() {
+            match &*self.start {
+                Start::Constant(constant) => {
+                    let n_rows = scores.len() / constant.len();
+                    for (scores, &constant) in scores.chunks_mut(n_rows.max(1)).zip(constant) {
+                        scores.iter_mut().for_each(|score| shrink(score, constant));
+                    }
+                }
+                Start::Covariates(Scores { training, validation, test }, _) => {
+                    let start = [training, validation, test][part];
+                    scores.iter_mut().zip(start).for_each(|(score, &start)| shrink(score, start));
+                }
             }
         }
     }

@@ -2,10 +2,12 @@
 //!
 //! A feature's columns, and all the classes, share one norm, so a feature is in or out as a whole.
 
-mod logistic;
+mod problem;
+mod smooth;
 mod squared;
 
-pub use logistic::Logistic;
+pub use problem::{Form, Problem};
+pub use smooth::Smooth;
 pub use squared::Squared;
 
 use crate::control::Control;
@@ -50,9 +52,7 @@ impl<L: Loss> Lasso<L> {
     /// Starts with only the `kept` features fitted.
     pub fn new(loss: L, kept: &[usize], control: &Control) -> Result<Self> {
         let matrix = loss.matrix();
-        let penalties = (0..matrix.blocks.len())
-            .map(|feature| if kept.contains(&feature) { 0.0 } else { (matrix.blocks[feature].len() as f64).sqrt() })
-            .collect();
+        let penalties = matrix.blocks.iter().map(|block| (block.len() as f64).sqrt()).collect();
         let mut lasso = Self {
             coefficients: vec![0.0; matrix.columns.len() * loss.outputs()],
             gradients: vec![0.0; matrix.blocks.len()],
@@ -60,10 +60,18 @@ impl<L: Loss> Lasso<L> {
             loss,
             lambda: 1.0,
         };
-        lasso.descend(kept, 0.01, control)?;
-        lasso.measure_gradients();
-        lasso.lambda = lasso.next_entry();
+        lasso.free(kept, control)?;
         Ok(lasso)
+    }
+
+    /// Lifts the penalty on more features, and fits them. Only before the first solution.
+    pub fn free(&mut self, features: &[usize], control: &Control) -> Result<()> {
+        features.iter().for_each(|&feature| self.penalties[feature] = 0.0);
+        let free: Vec<usize> = (0..self.penalties.len()).filter(|&feature| self.penalties[feature] == 0.0).collect();
+        self.descend(&free, 0.01, control)?;
+        self.measure_gradients();
+        self.lambda = self.next_entry();
+        Ok(())
     }
 
     pub fn size(&self, feature: usize) -> f64 {

@@ -1,52 +1,56 @@
-//! The lasso's loss for classes.
+//! The lasso's view of any loss but one squared error: classes, counts, survival and several targets.
 
 use super::Loss;
 use crate::kernel::simd;
-use crate::prepare::encode::Matrix;
-use crate::stats::metric::outputs;
+use crate::learner::glm::total;
+use crate::learner::tree::Derivatives;
+use crate::prepare::encode::{Matrix, single};
 use crate::stats::ratio_or_zero;
+use crate::target::loss::{self, repeat_for_rows};
 use anyhow::Result;
 
-/// Logistic loss for two classes or many, with every class weighing the same.
-pub struct Logistic<'a> {
+/// A step that raises the deviance by this share has gone too far.
+const OVERSHOOT: f64 = 0.005;
+
+pub struct Smooth<'a> {
     matrix: &'a Matrix,
-    classes: &'a [u32],
-    /// Each row's share of the loss.
-    shares: Vec<f64>,
+    loss: &'a dyn loss::Loss,
     intercepts: Vec<f64>,
     /// The quadratic's weight on each row, and for each output the weighted residuals.
     weights: Vec<f64>,
     residuals: Vec<Vec<f64>>,
     /// For each column at work: itself times the weights.
     weighted: foldhash::HashMap<usize, Vec<f64>>,
+    /// A factor on the weights, which shortens the steps after one has overshot.
+    damping: f64,
+    /// No row weighs less, since a step would otherwise be endless where the fit is sure.
+    least_weight: f32,
     deviance: f64,
     null_deviance: f64,
 }
 
-impl<'a> Logistic<'a> {
-    pub fn new(matrix: &'a Matrix, classes: &'a [u32], sizes: &[u32]) -> Self {
-        let n_present = sizes.iter().filter(|&&size| size > 0).count() as f64;
-        let shares = classes.iter().map(|&class| 1.0 / (n_present * f64::from(sizes[class as usize]))).collect();
-        let intercepts = if outputs(sizes.len()) > 1 {
-            sizes.iter().map(|&size| if size > 0 { 0.0 } else { -50.0 }).collect()
-        } else {
-            vec![0.0]
-        };
+impl<'a> Smooth<'a> {
+    pub fn new(matrix: &'a Matrix, loss: &'a dyn loss::Loss) -> Self {
+        let constant = loss.constant();
+        let scores = repeat_for_rows(&constant, loss.n_rows());
+        let null_deviance = total(loss, &scores);
         Self {
             matrix,
-            classes,
-            shares,
-            intercepts,
+            loss,
+            intercepts: constant.into_iter().map(f64::from).collect(),
             weights: Vec::new(),
             residuals: Vec::new(),
             weighted: <_>::default(),
-            deviance: 0.0,
-            null_deviance: n_present.ln(),
+            damping: 1.0,
+            least_weight: (4e-4 * simd().sum_f32(&Derivatives::at(loss, &scores).hessians) / scores.len() as f64)
+                as f32,
+            deviance: null_deviance,
+            null_deviance,
         }
     }
 }
 
-impl Loss for Logistic<'_> {
+impl Loss for Smooth<'_> {
     fn matrix(&self) -> &Matrix {
         self.matrix
     }
@@ -56,7 +60,7 @@ impl Loss for Logistic<'_> {
     }
 
     fn expand(&mut self, coefficients: &[f64], columns: &[usize]) -> Result<()> {
-        let (n_rows, outputs) = (self.classes.len(), self.outputs());
+        let (n_rows, outputs) = (self.loss.n_rows(), self.outputs());
         let mut scores: Vec<Vec<f64>> = self.intercepts.iter().map(|&intercept| vec![intercept; n_rows]).collect();
         for (&column, output) in columns
             .iter()
@@ -69,24 +73,21 @@ impl Loss for Logistic<'_> {
                 &self.matrix.columns[column],
             );
         }
-        (self.weights, self.deviance) = (vec![0.0; n_rows], 0.0);
-        for (row, (&class, &part)) in self.classes.iter().zip(&self.shares).enumerate() {
-            // With two classes the first has the fixed score 0.
-            let top = scores.iter().map(|scores| scores[row]).fold(if outputs == 1 { 0.0 } else { f64::MIN }, f64::max);
-            let first = if outputs == 1 { (-top).exp() } else { 0.0 };
-            scores.iter_mut().for_each(|scores| scores[row] = (scores[row] - top).exp());
-            let total = first + scores.iter().map(|scores| scores[row]).sum::<f64>();
-            let own = if outputs > 1 { Some(class as usize) } else { (class == 1).then_some(0) };
-            self.deviance -= part * (own.map_or(first, |own| scores[own][row]) / total).max(1e-300).ln();
-            for (output, scores) in scores.iter_mut().enumerate() {
-                let chance = scores[row] / total;
-                // Twice the largest variance bounds the many-class Hessian.
-                self.weights[row] =
-                    self.weights[row].max(part * (outputs.min(2) as f64 * chance * (1.0 - chance)).max(1e-4));
-                scores[row] = part * (f64::from(own == Some(output)) - chance);
-            }
+        let scores = single(&scores.concat());
+        let (derivatives, deviance) = (Derivatives::at(self.loss, &scores), total(self.loss, &scores));
+        let has_overshot = deviance > self.deviance + OVERSHOOT * self.null_deviance;
+        self.damping = if has_overshot { 2.0 * self.damping } else { (0.8 * self.damping).max(1.0) };
+        self.deviance = deviance;
+        // The outputs share the largest of their second derivatives, and twice that bounds the many-class Hessian.
+        let are_coupled = outputs > self.loss.members().len().max(1);
+        let mut largest = vec![self.least_weight; n_rows];
+        for hessians in derivatives.hessians.chunks(n_rows) {
+            largest.iter_mut().zip(hessians).for_each(|(largest, &hessian)| *largest = largest.max(hessian));
         }
-        self.residuals = scores;
+        let scaled =
+            |values: &[f32], by: f64| values.iter().map(|&value| f64::from(value) * by / n_rows as f64).collect();
+        self.weights = scaled(&largest, self.damping * if are_coupled { 2.0 } else { 1.0 });
+        self.residuals = derivatives.gradients.chunks(n_rows).map(|gradients| scaled(gradients, -1.0)).collect();
         let weigh = |&column: &usize| {
             (
                 column,

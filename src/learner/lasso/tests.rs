@@ -96,7 +96,8 @@ fn logistic_solutions_meet_the_kkt_conditions() {
                 }
                 residuals
             };
-            assert_optimal(Logistic::new(&matrix, &classes, &sizes), 0.03, residuals);
+            let Form::Smooth(_, loss) = Problem::new(&mut view).unwrap().form else { unreachable!() };
+            assert_optimal(Smooth::new(&matrix, &*loss), 0.03, residuals);
         });
     }
 }
