@@ -1,7 +1,10 @@
 //! The one-way analysis of variance.
 
-use super::engine::column::by_association;
-use super::{Doc, Spec};
+use super::engine::column::{Read, by_association};
+use super::engine::partial;
+use super::{Adapts, Doc, Spec};
+
+const READ: Read = |found| (found.f(), None);
 
 pub const SPEC: Spec = Spec {
     name: "anova",
@@ -14,6 +17,7 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "It compares means only, and one outlier can make F large, though the p-value allows for that. Use `ks` or `auc`.",
     },
-    build: |view, _| by_association(view, |found| (found.f(), None)),
+    adapts: Adapts::By(|view, _| partial::build(view, READ)),
+    build: |view, _| by_association(view, READ),
     ..Spec::BASE
 };

@@ -8,6 +8,7 @@ use crate::prepare::bins::Binner;
 use crate::settings::Settings;
 use crate::stats::association::Association;
 use crate::stats::entropy::{Chance, Estimator, GTest, n_ln_n_table};
+use crate::stats::significance::Test;
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -28,17 +29,21 @@ pub const SPEC: Spec = Spec {
 
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, settings);
-    let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
+    let chance = Chance::scaled(&binner.strata_sizes(), binner.per_row(), &n_ln_n_table(binner.total()));
     let p_values = PValues::new(view, &view.target);
     let scores = view.reduce(|parts| {
         let codes = binner.codes(&parts);
-        let table = codes.table(&binner.strata);
-        let pearson = Association::of_table(&table, codes.levels).test();
+        let table = binner.table(&codes);
+        let found = Association::of_table(&table, codes.levels).test();
+        let pearson = Test::of_chi2(found.chi2 / binner.per_row(), found.df);
         let test = match settings.estimator() {
-            Estimator::Corrected => GTest::check(pearson, &table, codes.levels, &chance),
-            Estimator::Plugin => pearson,
+            Estimator::Corrected if !chance.is_scaled() => GTest::check(pearson, &table, codes.levels, &chance),
+            _ => pearson,
         };
-        let ln_p = Some(p_values.of_counts(test, &binner.strata, || codes));
+        let ln_p = Some(match binner.counts {
+            Some(_) => p_values.of_weighted_counts(&binner, codes),
+            None => p_values.of_counts(test, &binner.strata, || codes),
+        });
         Some(Scored { key: -test.ln_p, detail: Detail { ln_p, df: Some(pearson.df), ..Detail::of(pearson.chi2) } })
     })?;
     Ok(Box::new(Columnwise(scores)))

@@ -30,6 +30,8 @@ pub const SPEC: Spec = Spec {
 struct Cmi {
     columns: Vec<Codes>,
     classes: Vec<u32>,
+    /// How many times each row counts, where rows have weights.
+    copies: Option<Vec<u32>>,
     n_ln_n: Vec<f64>,
     /// `n · H(y)`.
     entropy: f64,
@@ -39,12 +41,14 @@ struct Cmi {
 
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, settings);
-    let (sizes, n_ln_n) = (binner.strata_sizes(), n_ln_n_table(view.n_rows()));
+    let (sizes, n_ln_n) = (binner.strata_sizes(), n_ln_n_table(binner.total()));
     Ok(Box::new(Cmi {
         columns: view.reduce(|parts| Some(binner.codes(&parts)))?,
         classes: codes(&binner.strata),
+        copies: binner.copies().map(<[u32]>::to_vec),
         entropy: total_entropy(&sizes),
-        chance: (settings.estimator() == Estimator::Corrected).then(|| Chance::new(&sizes, &n_ln_n)),
+        chance: (settings.estimator() == Estimator::Corrected)
+            .then(|| Chance::scaled(&sizes, binner.per_row(), &n_ln_n)),
         n_ln_n,
         control: view.control.clone(),
     }))
@@ -89,12 +93,12 @@ impl Cmi {
         let levels = added.map_or(1, |added| added.levels);
         let (mut in_run, mut in_cell) = ([0u32; 256], [0u32; 256]);
         let (mut information, mut rest, mut n_cells, mut start) = (self.entropy, 0.0, 0, 0);
-        let table = self.chance.as_ref().map_or(&[0.0][..], Chance::rest);
+        let copies = |row: u32| self.copies.as_ref().map_or(1, |copies| copies[row as usize]);
         for &(end, ends_cell) in &cells.runs {
             let rows = &cells.rows[std::mem::replace(&mut start, end) as usize..end as usize];
             match added {
-                Some(added) => rows.iter().for_each(|&row| in_run[added.codes[row as usize] as usize] += 1),
-                None => in_run[0] = rows.len() as u32,
+                Some(added) => rows.iter().for_each(|&row| in_run[added.codes[row as usize] as usize] += copies(row)),
+                None => in_run[0] = rows.iter().copied().map(copies).sum(),
             }
             for (in_run, in_cell) in in_run[..levels].iter_mut().zip(&mut in_cell) {
                 information += self.n_ln_n[*in_run as usize];
@@ -102,11 +106,11 @@ impl Cmi {
             }
             for size in in_cell[..levels * usize::from(ends_cell)].iter_mut().map(std::mem::take) {
                 information -= self.n_ln_n[size as usize];
-                rest += table[(size as usize).min(table.len() - 1)] * f64::from(size > 0);
+                rest += self.chance.as_ref().map_or(0.0, |chance| chance.rest_of(size)) * f64::from(size > 0);
                 n_cells += usize::from(size > 0);
             }
         }
-        let per_bit = bits_per_nat(self.classes.len());
+        let per_bit = bits_per_nat(self.n_ln_n.len() - 1);
         let raw = bits(information * per_bit);
         let score = raw - self.chance.as_ref().map_or(0.0, |chance| chance.leading(n_cells) + rest) * per_bit;
         (if score.abs() < 1e-11 { 0.0 } else { score }, raw)

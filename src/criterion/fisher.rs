@@ -1,7 +1,10 @@
 //! Fisher's score: the spread between classes over that within them.
 
-use super::engine::column::by_association;
-use super::{Doc, Spec};
+use super::engine::column::{Read, by_association};
+use super::engine::partial;
+use super::{Adapts, Doc, Spec};
+
+const READ: Read = |found| (found.fisher(), None);
 
 pub const SPEC: Spec = Spec {
     name: "fisher",
@@ -14,6 +17,7 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "It compares means only, so classes that differ in spread or shape look alike. Use `ks`.",
     },
-    build: |view, _| by_association(view, |found| (found.fisher(), None)),
+    adapts: Adapts::By(|view, _| partial::build(view, READ)),
+    build: |view, _| by_association(view, READ),
     ..Spec::BASE
 };

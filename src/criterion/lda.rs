@@ -1,7 +1,8 @@
 //! Fisher's linear discriminant, judged on held-out folds.
 
+use super::engine::glm;
 use super::engine::linear::LinearFit;
-use super::{Doc, Spec, Weights};
+use super::{Adapts, Doc, Spec, Weights};
 use crate::prepare::gram::Model;
 use crate::stats::metric::Metric;
 
@@ -10,6 +11,7 @@ pub const SPEC: Spec = Spec {
     metric: Metric::Auc,
     for_regression: Some("ridge"),
     weights: Weights::InShares,
+    adapts: Adapts::By(glm::cross_validated),
     effort: |rows| 5000.0 + 30.0 * rows,
     doc: Doc {
         formula: "The AUC (or `--metric`) of the pooled out-of-fold scores of Fisher's discriminant, with equal priors and a ridge of 1 on standardised columns. Past 20,000 rows it takes a sample.",

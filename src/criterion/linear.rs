@@ -4,8 +4,9 @@ use super::{Doc, Spec, lda, ridge};
 
 pub const SPEC: Spec = Spec {
     name: "linear",
+    recognises_counts: true,
     doc: Doc {
-        formula: "`lda` for classification and `ridge` for regression.",
+        formula: "`lda` for classification and `ridge` for regression. For counts, survival, covariates and weights it is the held-out D² of the generalised linear model that suits the target.",
         source: "as those",
         cost: "as those",
         ..lda::SPEC.doc

@@ -27,15 +27,18 @@ pub const SPEC: Spec = Spec {
 /// `scoring` decides the score. The p-value is the textbook one only if `--estimator plugin` asks for it.
 pub fn build(view: &mut View, settings: &Settings, scoring: Estimator) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, &Settings { estimator: Some(scoring), ..settings.clone() });
-    let chance = Chance::new(&binner.strata_sizes(), &n_ln_n_table(view.n_rows()));
-    let (per_bit, p_values) = (bits_per_nat(view.n_rows()), PValues::new(view, &view.target));
+    let chance = Chance::scaled(&binner.strata_sizes(), binner.per_row(), &n_ln_n_table(binner.total()));
+    let (per_bit, p_values) = (bits_per_nat(binner.total()), PValues::new(view, &view.target));
     let scores = view.reduce(|parts| {
         let (codes, mut test) = (binner.codes(&parts), GTest::default());
-        test.add(&codes.table(&binner.strata), codes.levels, &chance);
+        test.add(&binner.table(&codes), codes.levels, &chance);
         let raw = bits(test.information * per_bit);
         let score = if scoring == Estimator::Corrected { raw - test.expected * per_bit } else { raw };
         let test = if settings.estimator() == Estimator::Corrected { test.corrected() } else { test.plain() };
-        let ln_p = p_values.of_counts(test, &binner.strata, || codes);
+        let ln_p = match binner.counts {
+            Some(_) => p_values.of_weighted_counts(&binner, codes),
+            None => p_values.of_counts(test, &binner.strata, || codes),
+        };
         Some(Scored::plain(Detail { raw: Some(raw), ln_p: Some(ln_p), ..Detail::of(score) }))
     })?;
     Ok(Box::new(Columnwise(scores)))

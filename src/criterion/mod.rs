@@ -1,11 +1,13 @@
 //! The criteria, one file each, and the registry that help, docs and tests are made from.
 
+mod adapt;
+mod averaged;
 pub mod engine;
 mod seam;
 mod spec;
 
 pub use seam::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need, Summed};
-pub use spec::{Doc, Family, Spec, Weights};
+pub use spec::{Adapts, Doc, Family, Spec, Weights};
 
 crate::registry::register! {
     CRITERIA:

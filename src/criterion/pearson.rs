@@ -1,7 +1,10 @@
 //! Pearson's correlation with the target.
 
-use super::engine::column::by_association;
-use super::{Doc, Spec};
+use super::engine::column::{Read, by_association};
+use super::engine::partial;
+use super::{Adapts, Doc, Spec};
+
+const READ: Read = |found| (found.correlation.abs(), Some(found.correlation));
 
 pub const SPEC: Spec = Spec {
     name: "pearson",
@@ -14,6 +17,7 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "It sees straight lines only, and one outlier can make or break it. Use `spearman` or `mi`.",
     },
-    build: |view, _| by_association(view, |found| (found.correlation.abs(), Some(found.correlation))),
+    adapts: Adapts::By(|view, _| partial::build(view, READ)),
+    build: |view, _| by_association(view, READ),
     ..Spec::BASE
 };

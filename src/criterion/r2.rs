@@ -1,7 +1,8 @@
 //! The R² of least squares, on the rows that it is fitted on.
 
+use super::engine::glm;
 use super::engine::linear::LinearFit;
-use super::{Doc, Family, Spec};
+use super::{Adapts, Doc, Family, Spec};
 use crate::prepare::gram::Model;
 
 pub const SPEC: Spec = Spec {
@@ -9,6 +10,7 @@ pub const SPEC: Spec = Spec {
     family: Family::Subset,
     unit: "r2",
     is_monotone: |_| true,
+    adapts: Adapts::By(glm::in_sample),
     widest: 2000,
     bytes_per_cell: 8.0,
     effort: |_| 1000.0,

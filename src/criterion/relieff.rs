@@ -119,7 +119,7 @@ impl Relief<'_> {
 }
 
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
-    let Matrix { columns, blocks } =
+    let Matrix { columns, blocks, .. } =
         Matrix::of_blocks(view.reduce(|parts| Some(parts.into_iter().flat_map(coordinates).collect()))?);
     let (n_rows, length) = (view.n_rows(), columns.len().div_ceil(WIDTH).max(1));
     let cell =

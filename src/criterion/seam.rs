@@ -65,8 +65,23 @@ impl Detail {
     pub fn worth(&self) -> f64 {
         self.gain.unwrap_or(self.score)
     }
+
     pub fn of(score: f64) -> Self {
         Self { score, ..Self::default() }
+    }
+
+    /// Of one column against several targets. The p-value is for a link to any of them, by Bonferroni's rule.
+    pub fn mean(details: &[Self]) -> Self {
+        let n = details.len() as f64;
+        let mean = |field: fn(&Self) -> Option<f64>| details.iter().map(|detail| Some(field(detail)? / n)).sum();
+        let least_p = details.iter().filter_map(|detail| detail.ln_p).reduce(f64::min);
+        Self {
+            score: details.iter().map(|detail| detail.score / n).sum(),
+            raw: mean(|detail| detail.raw),
+            gain: mean(|detail| detail.gain),
+            ln_p: least_p.map(|ln_p| (ln_p + n.ln()).min(0.0)),
+            df: details[0].df.filter(|_| details.iter().all(|detail| detail.df == details[0].df)),
+        }
     }
 }
 

@@ -1,13 +1,14 @@
 //! How far apart the classes' means lie, measured in the spread within classes.
 
 use super::engine::linear::LinearFit;
-use super::{Doc, Spec, r2};
+use super::{Adapts, Doc, Spec, r2};
 use crate::prepare::gram::Model;
 
 pub const SPEC: Spec = Spec {
     name: "separation",
     unit: "ratio",
     for_regression: Some("r2"),
+    adapts: Adapts::ToWeights,
     doc: Doc {
         formula: "`tr(Sw⁻¹ Sb)` on standardised columns, with a millionth of the total scatter added to `Sw`'s diagonal. Monotone.",
         source: "Narendra and Fukunaga (1977)",

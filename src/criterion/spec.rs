@@ -1,7 +1,6 @@
 //! What the registry knows of a criterion.
 
 use super::seam::Criterion;
-use crate::diagnostic::refuse;
 use crate::option::Scope;
 use crate::prepare::View;
 use crate::settings::Settings;
@@ -32,6 +31,21 @@ pub enum Weights {
     Always,
 }
 
+pub type Build = fn(&mut View, &Settings) -> Result<Box<dyn Criterion>>;
+
+/// How a criterion serves weights, and the targets that need a model: counts, survival and those with covariates.
+#[derive(Clone, Copy)]
+pub enum Adapts {
+    Never,
+    ToWeights,
+    /// It counts weighted rows, and for a model the rows above and below what it expects.
+    BySigns,
+    /// Another engine serves a model. For a wrapper it also serves weights, which any other takes itself.
+    By(Build),
+    /// It minimises the target's own loss.
+    Itself,
+}
+
 /// The criterion's entry in the manual.
 pub struct Doc {
     pub formula: &'static str,
@@ -52,6 +66,9 @@ pub struct Spec {
     pub metric: Metric,
     /// For a criterion of classes only: what to use on a regression target.
     pub for_regression: Option<&'static str>,
+    pub adapts: Adapts,
+    /// Whether a target that looks like a count is taken for one, unasked.
+    pub recognises_counts: bool,
     /// The tuning options that it reads.
     pub options: &'static [Scope],
     pub has_p_values: bool,
@@ -71,7 +88,7 @@ pub struct Spec {
     /// Roughly the nanoseconds that one subset takes on this many rows, for sizing a search.
     pub effort: fn(f64) -> f64,
     pub doc: Doc,
-    pub build: fn(&mut View, &Settings) -> Result<Box<dyn Criterion>>,
+    pub build: Build,
 }
 
 impl Spec {
@@ -82,6 +99,8 @@ impl Spec {
         unit: "",
         metric: Metric::BalancedAccuracy,
         for_regression: None,
+        adapts: Adapts::Never,
+        recognises_counts: false,
         options: &[],
         has_p_values: false,
         is_monotone: |_| false,
@@ -97,28 +116,15 @@ impl Spec {
     };
 
     /// For the criteria that count binned columns.
-    pub const COUNTING: Self = Self { unit: "bits", options: &[Scope::Counting], bytes_per_cell: 1.0, ..Self::BASE };
+    pub const COUNTING: Self = Self {
+        unit: "bits",
+        options: &[Scope::Counting],
+        adapts: Adapts::BySigns,
+        recognises_counts: true,
+        bytes_per_cell: 1.0,
+        ..Self::BASE
+    };
 
     pub const WRAPPER: Self =
         Self { family: Family::Wrapper, most_rows: |_, _| 20_000, bytes_per_cell: 8.0, ..Self::BASE };
-
-    /// Builds the criterion for `view`, which is left with the rows and features that it scores.
-    pub fn instantiate(&self, view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
-        if let Some(instead) = self.for_regression
-            && view.target.is_numeric()
-        {
-            refuse!(
-                "criterion",
-                "`{}` compares classes, and the task is regression; use -c {instead}, or give --task classification",
-                self.name
-            );
-        }
-        *view = view.sample((self.most_rows)(&view.target, settings))?;
-        view.control.reserve(
-            self.bytes_per_cell * view.n_cells(),
-            &format!("`{}` on these columns", self.name),
-            "narrow them with --screen mi:500",
-        )?;
-        (self.build)(view, settings)
-    }
 }

@@ -1,10 +1,11 @@
 //! A plan: settings that are known to fit each other.
 
 use super::command::Command;
+use crate::control::Control;
 use crate::criterion::{self, Family};
 use crate::diagnostic::{quoted, refuse};
 use crate::option::{Options, Scope, flag};
-use crate::prepare::{Dataset, Wanted};
+use crate::prepare::{Dataset, View, Wanted};
 use crate::search::{self, Limits, Needs, PATH_LENGTH, Sizing};
 use crate::selector::auto::Auto;
 use crate::selector::{Method, Screen, Search, Selector, Validated, narrowed};
@@ -29,7 +30,8 @@ impl<'s> Plan<'s> {
         settings.check()?;
         settings.read.check()?;
         if let Some(option) = settings.given().find(|option| !command.takes(option.scope)) {
-            refuse!(option.name, "{} does not apply to `{}`; drop it", flag(option.name), settings.search);
+            let remedy = if option.scope == Scope::Modelled { "use `forward`, `rank` or `lasso`" } else { "drop it" };
+            refuse!(option.name, "{} does not apply to `{}`; {remedy}", flag(option.name), settings.search);
         }
         if settings.k.zip(settings.max_size).is_some_and(|(k, most)| k > most) {
             refuse!("k", "-k must be no more than --max-size");
@@ -50,6 +52,7 @@ impl<'s> Plan<'s> {
     /// The selector for this table, with its validation.
     pub fn selector(&self, data: &Dataset) -> Result<Box<dyn Selector + 's>> {
         let settings = self.settings;
+        self.check_target(data)?;
         let (inner, sizer) = match self.command {
             Command::Auto => return Ok(Box::new(Auto(settings))),
             Command::Method(method) => (narrowed(Method { method, settings }, self.screen, settings), None),
@@ -64,19 +67,56 @@ impl<'s> Plan<'s> {
         Ok(Box::new(Validated { inner, sizer, holds_rows_out: self.holds_rows_out(), settings }))
     }
 
+    /// Refuses before any work a target that the command, the model or `--products` cannot serve.
+    fn check_target(&self, data: &Dataset) -> Result<()> {
+        let (view, search) = (View::new(data, &Control::default()), &self.settings.search);
+        crate::learner::for_view(&view, self.settings.model.as_deref())?;
+        if !view.is_modelled() && view.target.members().is_empty() {
+            return Ok(());
+        }
+        let (setting, what) = if view.is_modelled() {
+            ("task", data.target.task.to_string())
+        } else {
+            ("target", "several targets".to_owned())
+        };
+        if !self.command.takes(Scope::Modelled) {
+            refuse!(setting, "`{search}` cannot select for {what}; use `forward`, `rank` or `lasso`");
+        }
+        if self.settings.products.is_some() {
+            refuse!(
+                "products",
+                "--products needs one target of classes or numbers, and no --adjust; use -c boost, which finds interactions itself"
+            );
+        }
+        Ok(())
+    }
+
     fn criterion_for(&self, search: &search::Spec, data: &Dataset) -> &'static criterion::Spec {
         self.criterion.unwrap_or_else(|| (search.criterion.choose)(&data.target, self.settings))
     }
 
     pub fn wanted_target(&self) -> Wanted {
-        let mut criteria = self.criterion.into_iter().chain(self.screen.map(|screen| screen.criterion));
-        let needs_classes = criteria.any(|spec| spec.for_regression.is_some())
-            || self.settings.metric.is_some_and(|metric| metric.is_for_classes() && metric != Metric::D2)
+        let criteria = || self.criterion.into_iter().chain(self.screen.map(|screen| screen.criterion));
+        // A count is recognised only where all that was asked for can model one.
+        let models_counts = self.command.takes(Scope::Modelled)
+            && criteria().all(|spec| spec.recognises_counts)
+            && (self.criterion.is_some()
+                || !matches!(self.command, Command::Search(search) if search.needs == Needs::Monotone))
+            && self.settings.metric.is_none_or(|metric| metric == Metric::D2)
+            && self
+                .settings
+                .model
+                .as_deref()
+                .is_none_or(|name| crate::learner::find(name).is_ok_and(|spec| spec.takes_any_loss))
+            && self.settings.products.is_none();
+        let needs_classes = criteria().any(|spec| spec.for_regression.is_some())
+            || self.settings.metric.is_some_and(Metric::is_for_classes)
             || self.settings.positive.is_some();
         match self.command.takes(Scope::Supervised) {
             false => Wanted::Nothing,
             true if needs_classes => Wanted::Classes,
-            true => Wanted::Any,
+            true if models_counts => Wanted::Any,
+            true => Wanted::NoCounts,
         }
     }
 

@@ -49,7 +49,9 @@ impl Command {
             (_, Self::Method(method)) => method.options.contains(&scope),
             (Scope::Tests, _) => self.sizing() == Sizing::Ranking,
             (_, Self::Search(_)) => true,
-            (_, Self::Auto) => matches!(scope, Scope::Supervised | Scope::HeldOut | Scope::Sizing | Scope::Products),
+            (_, Self::Auto) => {
+                matches!(scope, Scope::Supervised | Scope::Modelled | Scope::HeldOut | Scope::Sizing | Scope::Products)
+            }
         }
     }
 }

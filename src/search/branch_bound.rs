@@ -9,6 +9,7 @@ use super::exhaustive::{self, moved};
 use super::{About, DefaultCriterion, Needs, Problem, Sizing, Spec, Trace, floating};
 use crate::criterion::{self, BoxedCursor, Id, Move, Need};
 use crate::diagnostic::refuse;
+use crate::target::Task;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -22,7 +23,10 @@ pub const SPEC: Spec = Spec {
     },
     criterion: DefaultCriterion {
         name: "separation; r2 for regression",
-        choose: |target, _| if target.is_numeric() { &criterion::r2::SPEC } else { &criterion::separation::SPEC },
+        choose: |target, settings| {
+            let compares_classes = target.task == Task::Classification && settings.adjust.is_empty();
+            if compares_classes { &criterion::separation::SPEC } else { &criterion::r2::SPEC }
+        },
     },
     needs: Needs::Monotone,
     sizing: Sizing::UpFront,

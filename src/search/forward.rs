@@ -7,7 +7,7 @@ use crate::learner::linear;
 use crate::option::{Options, Scope};
 use crate::settings::Settings;
 use crate::stats::beats;
-use crate::target::Target;
+use crate::target::{Target, Task};
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -30,7 +30,9 @@ fn choose(target: &Target, settings: &Settings) -> &'static criterion::Spec {
     let asks_for_counting = settings.given().any(|option| option.scope == Scope::Counting);
     if settings.model.as_deref() == Some(linear::SPEC.name) && !asks_for_counting {
         &criterion::linear::SPEC
-    } else if asks_for_counting || (!target.is_numeric() && target.n_rows() < ROWS_FOR_TREES) {
+    } else if asks_for_counting
+        || (target.task == Task::Classification && target.n_rows() < ROWS_FOR_TREES && settings.adjust.is_empty())
+    {
         &criterion::jmi::SPEC
     } else {
         &criterion::boost::SPEC

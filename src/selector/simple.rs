@@ -31,14 +31,18 @@ impl Search<'_> {
         trace.by_subset = is_summed || !matches!(spec.family, Family::Column | Family::Conditional);
         // A model predicts each of many classes on its own.
         let outputs = if spec.family == Family::Wrapper { view.target.n_classes().max(2) - 1 } else { 1 };
-        let n_rows = view.data.rows.len().min((spec.most_rows)(&view.target, self.settings));
+        let n_rows = view.data.rows.len().min((spec.most_rows)(&view.target, self.settings)) as f64;
+        let effort = match spec.stand_in(view) {
+            Some(_) if spec.family != Family::Column => criterion::engine::glm::effort(n_rows),
+            _ => (spec.effort)(n_rows),
+        };
         view.control.begin("searching", 0);
         let problem = Problem {
             criterion: &*criterion,
             spec,
             space: &space_of(view, limits)?,
             settings: self.settings,
-            effort: (spec.effort)(n_rows as f64) * outputs as f64,
+            effort: effort * (outputs * view.target.members().len().max(1)) as f64,
             runs: self.runs as f64,
             is_shown: purpose == Purpose::Report,
             seed: view.data.seed,
@@ -52,10 +56,10 @@ impl Selector for Search<'_> {
     fn select<'a>(&self, view: &View<'a>, limits: &Limits, purpose: Purpose) -> Result<Outcome<'a>> {
         let (mut view, mut findings, spec) = (view.clone(), Findings::default(), self.criterion);
         let halt = catch_halt(self.run(&mut view, limits, purpose, &mut findings.trace))?.err();
-        let unit = match spec.family {
-            _ if spec.weights == Weights::Always && !findings.trace.by_subset => "importance".to_owned(),
-            Family::Wrapper => view.target.metric(self.settings.metric, spec.metric)?.to_string(),
-            _ => spec.unit.to_owned(),
+        let unit = if spec.weights == Weights::Always && !findings.trace.by_subset {
+            "importance".to_owned()
+        } else {
+            spec.unit_for(&view, self.settings)?
         };
         let mut path = Path::new(view, limits, findings)?;
         (path.criterion, path.unit) = (Some(spec), unit);

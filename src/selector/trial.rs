@@ -129,7 +129,9 @@ pub fn report<'a>(
         curve.push(CurvePoint { size: outcome.selected.len(), score, error, d2 });
     }
     let chosen = [model];
+    let of_targets = judge.scorer.scores_of_members(&series.tallies.iter().sum());
     let validation = Validation {
+        by_target: judge.examples.view.data.target_names().into_iter().zip(of_targets).collect(),
         metric: judge.metric(),
         held_out: score,
         error,

@@ -3,13 +3,13 @@
 mod cursor;
 mod shortlist;
 
-use super::{BoxedCursor, Criterion, Doc, Id, Spec, Weights};
+use super::engine::marking::Marking;
+use super::{Adapts, BoxedCursor, Criterion, Doc, Id, Spec, Weights};
 use crate::learner::boost::{Booster, Fit, affordable_rows};
 use crate::prepare::View;
 use crate::prepare::folds::Folds;
 use crate::settings::Settings;
-use crate::stats::metric::{Metric, Scorer, Truth};
-use crate::target::loss::loss_for;
+use crate::stats::metric::Metric;
 use anyhow::Result;
 
 pub const SPEC: Spec = Spec {
@@ -18,6 +18,8 @@ pub const SPEC: Spec = Spec {
     weights: Weights::Always,
     has_exact_cursor: false,
     tries_last_removals: true,
+    adapts: Adapts::Itself,
+    recognises_counts: true,
     most_rows: |_, _| 30_000,
     bytes_per_cell: 3.0,
     effort: |rows| 3e5 + 1000.0 * rows,
@@ -36,21 +38,14 @@ struct Boost {
     booster: Booster,
     folds: Folds,
     /// Under a metric other than D².
-    judged_by: Option<(Scorer, Truth)>,
+    judged_by: Option<Marking>,
 }
 
 fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
-    let metric = view.target.metric(settings.metric, SPEC.metric)?;
     *view = affordable_rows(view)?;
-    let is_ranked = metric == Metric::D2 && settings.metric.is_none() && view.data.target.has_heavy_tails();
-    let (scorer, truth) = (view.scorer(metric), view.truth(if is_ranked { Metric::RankR2 } else { metric }));
-    let weights = view.relative_weights();
-    let booster = Booster::new(view, &*loss_for(&truth, view.target.n_classes(), weights))?;
-    Ok(Box::new(Boost {
-        booster,
-        folds: Folds::new(view, 0)?,
-        judged_by: (metric != Metric::D2).then_some((scorer, truth)),
-    }))
+    let (loss, judged_by) = Marking::with_loss(view, settings)?;
+    let booster = Booster::new(view, &*loss)?;
+    Ok(Box::new(Boost { booster, folds: Folds::new(view, 0)?, judged_by }))
 }
 
 impl Boost {
@@ -59,9 +54,9 @@ impl Boost {
     }
 
     fn score(&self, fit: &Fit) -> f64 {
-        let Some((scorer, truth)) = &self.judged_by else { return fit.deviance_explained() };
+        let Some(marking) = &self.judged_by else { return fit.deviance_explained() };
         let (rows, scores) = fit.validation_scores();
-        scorer.measure(&truth.take(&rows), &scores.into_iter().map(f64::from).collect::<Vec<_>>())
+        marking.score(&rows, &scores)
     }
 }
 

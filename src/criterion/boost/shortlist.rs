@@ -35,6 +35,7 @@ pub struct Shortlist<'a> {
     target: Arc<Residuals<'a>>,
     /// How many candidates a step has time to screen.
     pool_size: usize,
+    covariates: Vec<Id>,
     /// The prior of the most relevant candidate.
     top_prior: f64,
     /// Two features that matter together, and their latest trial for each.
@@ -55,6 +56,7 @@ impl<'a> Shortlist<'a> {
         Self {
             candidates: vec![unknown; booster.n_features()],
             pool_size: CELLS / (booster.n_rows() + ROWS_PER_COLUMN),
+            covariates: booster.covariates().collect(),
             top_prior: prior_weight(booster.n_rows()) * target.luck(booster.n_features()),
             target,
             pair: None,
@@ -155,7 +157,7 @@ impl<'a> Shortlist<'a> {
             }
         }
         pool = highest(&pool, self.pool_size, |id| self.expected(id));
-        for partner in partners(set) {
+        for partner in partners(&[&self.covariates, set].concat()) {
             for (&id, effect) in pool.iter().zip(residuals.interactions(&pool, partner)) {
                 self.candidates[id].promise += self.candidates[id].trust * effect;
             }

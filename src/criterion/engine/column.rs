@@ -1,6 +1,7 @@
 //! Serves the criteria that score each column alone.
 
 use super::p_value::PValues;
+use super::weighted::WeightedAssociator;
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need};
 use crate::prepare::bins::{Codes, LEAST_ROWS};
 use crate::prepare::{Variable, View};
@@ -70,11 +71,14 @@ pub struct Associator {
     target: Target,
     /// A numeric target at unit length.
     unit: Vec<f64>,
+    /// Of a column without gaps, less a margin for rounding.
+    n_rows: f64,
 }
 
 impl Associator {
     pub fn new(target: &Target) -> Self {
-        Self { target: target.clone(), unit: unit_length(target.values.to_vec()) }
+        let n_rows = target.weights.as_ref().map_or(target.n_rows() as f64, |weights| weights.n_rows()) - 1e-3;
+        Self { target: target.clone(), n_rows, unit: unit_length(target.values.to_vec()) }
     }
 
     pub fn measure(&self, variable: &Variable) -> Association {
@@ -99,7 +103,7 @@ impl Associator {
     /// What orders columns: the textbook p-value, which is fair between different numbers of rows or labels.
     pub fn key(&self, association: &Association) -> f64 {
         let mut key = -association.test().ln_p;
-        if association.n_rows < self.target.n_rows() as f64 {
+        if association.n_rows < self.n_rows {
             // A perfect fit on a few rows has p = 0 in theory, but no more surprise than those rows have orders.
             let (n, n_all) = (association.n_rows, self.target.n_rows() as f64);
             let entropy = crate::stats::entropy::total_entropy(&self.target.class_sizes()) / n_all;
@@ -109,13 +113,23 @@ impl Associator {
     }
 }
 
+/// Gives a score and its `raw`.
+pub type Read = fn(&Association) -> (f64, Option<f64>);
+
 /// Builds a criterion whose score and `raw` are read off each column's association with the target.
-pub fn by_association(view: &mut View, read: fn(&Association) -> (f64, Option<f64>)) -> Result<Box<dyn Criterion>> {
+pub fn by_association(view: &mut View, read: Read) -> Result<Box<dyn Criterion>> {
     let (associator, p_values) = (Associator::new(&view.target), PValues::new(view, &view.target));
+    let weighted = view.target.weights.as_ref().map(|weights| WeightedAssociator::new(view, weights));
     build(view, |variable| {
-        let association = associator.measure(&variable);
+        let plain = || {
+            let association = associator.measure(&variable);
+            (association, p_values.of_association(&variable, &association))
+        };
+        let (association, ln_p) = weighted.as_ref().map_or_else(plain, |weighted| weighted.measure(&variable));
         let (score, raw) = read(&association);
-        let ln_p = Some(p_values.of_association(&variable, &association));
-        Some(Scored { key: associator.key(&association), detail: Detail { raw, ln_p, ..Detail::of(score) } })
+        Some(Scored {
+            key: associator.key(&association),
+            detail: Detail { raw, ln_p: Some(ln_p), ..Detail::of(score) },
+        })
     })
 }

@@ -5,7 +5,7 @@
 
 use super::pairwise::{self, Rule, Source, Terms};
 use crate::criterion::{Criterion, Id};
-use crate::kernel::{LANES, simd};
+use crate::kernel::{LANES, Lanes, simd};
 use crate::prepare::View;
 use crate::prepare::bins::Binner;
 use crate::prepare::planes::{self, Binned, Scratch};
@@ -18,6 +18,8 @@ use std::array::from_fn;
 pub struct Information {
     binned: Binned,
     is_corrected: bool,
+    /// How much of a count stands for one row.
+    per_row: f64,
     relevance: Vec<Terms>,
 }
 
@@ -49,9 +51,10 @@ pub fn build<R: Rule<Information>>(view: &mut View, settings: &Settings) -> Resu
 
 impl Information {
     pub fn new(view: &mut View, settings: &Settings) -> Result<Self> {
-        let binned = Binned::new(view, &Binner::new(&view.target, settings))?;
+        let binner = Binner::new(&view.target, settings);
+        let (binned, per_row) = (Binned::new(view, &binner)?, binner.per_row());
         let mut information =
-            Self { binned, is_corrected: settings.estimator() == Estimator::Corrected, relevance: Vec::new() };
+            Self { binned, per_row, is_corrected: settings.estimator() == Estimator::Corrected, relevance: Vec::new() };
         let nothing = information.prepare(None, (0.0, 0.0));
         let alone = |scratch: &mut Scratch, group| information.beside(group, &nothing, scratch).conditional;
         information.relevance =
@@ -71,7 +74,7 @@ impl Information {
             within_levels: classes
                 .iter()
                 .filter(|_| self.is_corrected)
-                .map(|sizes| Chance::new(sizes, &self.binned.n_ln_n))
+                .map(|sizes| Chance::scaled(sizes, self.per_row, &self.binned.n_ln_n))
                 .collect(),
             of_levels: <_>::default(),
             column,
@@ -85,7 +88,7 @@ impl Information {
         let by_cell = simd().look_up(n_ln_n, cells);
         let mut expected = [0.0; LANES];
         for (chance, cells) in partner.within_levels.iter().zip(cells.chunks(group.levels)) {
-            let (leading, rest) = (chance.leading(group.levels), simd().look_up(chance.rest(), cells));
+            let (leading, rest) = (chance.leading(group.levels), rest_of_chance(chance, cells));
             expected = from_fn(|lane| expected[lane] + leading + rest[lane]);
         }
         let n_rows = self.binned.n_rows();
@@ -113,14 +116,24 @@ impl Information {
         let raw = from_fn(|lane| bits((by_cell[lane] - by_level[lane] + partner.entropy) * per_bit));
         let mut value = raw;
         if self.is_corrected {
-            let chance = partner.of_levels.get_or_init(|| Chance::new(&partner.column.totals, n_ln_n));
-            let (leading, rest) = (chance.leading(group.levels), simd().look_up(chance.rest(), &group.totals));
+            let chance = partner.of_levels.get_or_init(|| Chance::scaled(&partner.column.totals, self.per_row, n_ln_n));
+            let (leading, rest) = (chance.leading(group.levels), rest_of_chance(chance, &group.totals));
             value = from_fn(|lane| (raw[lane] - (leading + rest[lane]) * per_bit).max(0.0));
         }
         (
             Terms { value, raw, gain: value },
             from_fn(|lane| (n_ln_n[n_rows] - by_level[lane] + partner.entropy) * per_bit),
         )
+    }
+}
+
+/// For each lane, what its `cells` add to the leading term. Where counts are scaled, a group is one column.
+#[inline]
+fn rest_of_chance(chance: &Chance, cells: &[Lanes]) -> [f64; LANES] {
+    if chance.is_scaled() {
+        [cells.iter().map(|cell| chance.rest_of(cell.0[0] as u32)).sum(); LANES]
+    } else {
+        simd().look_up(chance.rest(), cells)
     }
 }
 

@@ -2,8 +2,12 @@
 
 pub mod column;
 pub mod correlation;
+pub mod glm;
 pub mod information;
 pub mod linear;
+pub mod marking;
 pub mod p_value;
 pub mod pairwise;
+pub mod partial;
 pub mod threshold;
+mod weighted;

@@ -1,12 +1,13 @@
 //! The p-values of one column against the target, which hold on heavy tails, rare values, groups and trends.
 
-use crate::prepare::bins::{Codes, LEAST_ROWS};
+use crate::prepare::bins::{Binner, Codes, LEAST_ROWS};
 use crate::prepare::{Variable, View};
 use crate::settings::MAX_LEVELS;
 use crate::stats::association::{Association, unit_length};
 use crate::stats::dependence::Dependence;
 use crate::stats::entropy::{Chance, GTest, n_ln_n_table};
-use crate::stats::scores::{Scores, label_means};
+use crate::stats::ratio_or_zero;
+use crate::stats::scores::{Scores, label_means, weighted_label_means};
 use crate::stats::shape::Shape;
 use crate::stats::significance::Test;
 use crate::target::Target;
@@ -21,6 +22,8 @@ pub struct PValues {
     dependence: Option<Dependence>,
     /// Only columns of labels need it.
     chance: OnceLock<Chance>,
+    /// Where rows have weights: how much of a count is one effective row, and chance among that many rows.
+    weighted: OnceLock<(f64, Chance)>,
 }
 
 impl PValues {
@@ -35,6 +38,7 @@ impl PValues {
             target_kurtosis: shape.map_or(1.0 / (share * (1.0 - share)) - 3.0, |shape| shape.kurtosis),
             dependence: view.dependence(),
             chance: OnceLock::new(),
+            weighted: OnceLock::new(),
         }
     }
 
@@ -78,6 +82,39 @@ impl PValues {
             shape.looks_normal() || (counts_every_row && test.outgrows_tails(&shape, self.target_kurtosis))
         };
         test.ln_p_of_means(is_near_normal, self.dependence.as_ref(), scores)
+    }
+
+    /// The G-test of weighted counts, on their effective number of rows.
+    pub fn of_weighted_counts(&self, binner: &Binner, codes: Codes) -> f64 {
+        let copies: Vec<f64> = binner.copies().unwrap_or_default().iter().copied().map(f64::from).collect();
+        let (per_row, chance) = self.weighted.get_or_init(|| {
+            let per_row = ratio_or_zero(copies.iter().map(|count| count * count).sum(), copies.iter().sum());
+            (
+                per_row,
+                Chance::scaled(&binner.strata_sizes(), per_row, &n_ln_n_table(copies.len() + binner.strata.len())),
+            )
+        });
+        let (table, mut test) = (binner.table(&codes), GTest::default());
+        test.add(&table, codes.levels, chance);
+        // Levels whose rows weigh more vary more. Each counts by its part in the statistic (Rao and Scott 1981).
+        let (mut sums, total) = (vec![[0.0; 2]; codes.levels], binner.total() as f64);
+        for (&code, &count) in codes.codes.iter().zip(&copies) {
+            sums[code as usize][0] += count;
+            sums[code as usize][1] += count * count;
+        }
+        let present = || sums.iter().filter(|[sum, _]| *sum > 0.0);
+        let by_levels: f64 = present().map(|[sum, squares]| squares / sum * (1.0 - sum / total)).sum();
+        let excess = ratio_or_zero(by_levels, present().count() as f64 - 1.0) / per_row;
+        let scores = || {
+            let levels: Vec<u32> = codes.codes.iter().copied().map(u32::from).collect();
+            let one_stratum = vec![0u32; levels.len()];
+            let y = Scores::of_labels(&levels, &crate::stats::codes(&binner.strata), &one_stratum).y;
+            let centres = weighted_label_means(&y, &one_stratum, |row| copies[row]);
+            let y: Vec<f64> =
+                y.iter().zip(centres).zip(&copies).map(|((y, centre), count)| (y - centre) * count).collect();
+            Scores { x: label_means(&y, &levels), y }
+        };
+        test.of_effective_rows(*per_row, excess.max(1.0)).corrected().ln_p_given(self.dependence.as_ref(), scores)
     }
 
     /// Of a `test` of how a column's `codes` are spread over the `classes`, which may be bins of a numeric target.

@@ -40,15 +40,15 @@ pub fn portfolio(view: &View, n_features: usize, settings: &Settings) -> Vec<Mem
     for criterion in [&boost::SPEC, &jmi::SPEC, &cmim::SPEC] {
         forward_by(criterion, None);
     }
-    if view.n_rows() <= MOST_KNN_ROWS {
+    if view.n_rows() <= MOST_KNN_ROWS && view.target.weights.is_none() && view.is_plain() {
         forward_by(&knn::SPEC, screen(32));
     }
     if view.n_rows() <= MOST_LINEAR_ROWS {
         forward_by(&linear::SPEC, screen(100));
     }
     members.push(Member::Search(&backward::SPEC, &boost::SPEC, screen(100)));
-    // With many classes the lasso is slow, and a column that serves one class seldom enters.
-    if view.target.n_classes() <= 2 {
+    // With many classes or targets the lasso is slow, and a column that serves one class seldom enters.
+    if view.target.outputs() == 1 {
         members.push(Member::Method(&lasso::SPEC));
     }
     members
