@@ -85,6 +85,13 @@ pub struct Selection {
     pub timings: IndexMap<String, f64>,
 }
 
+impl Selection {
+    /// The name of each target, whether there is one or several.
+    pub fn target_names(&self) -> &[String] {
+        if self.targets.is_empty() { self.target.as_slice() } else { &self.targets }
+    }
+}
+
 /// Whether a step's score is that of its column, or of the subset after it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

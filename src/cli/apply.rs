@@ -67,7 +67,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         .filter(|item| item.strip_prefix('@').is_none_or(|file| !std::path::Path::new(file).exists()))
         .cloned()
         .collect();
-    let wanted = Extract { target: result.target.clone(), also: expand(&also, &not_files)?, ..result.extract() };
+    let wanted = Extract { target: result.target_columns(), also: expand(&also, &not_files)?, ..result.extract() };
     let read: ReadOptions = options::read(matches)?;
 
     if matches!(output, Output::Stdout) {

@@ -5,6 +5,7 @@ use super::output::Output;
 use super::session::{Running, Session};
 use crate::describe::inspect::{ColumnFacts, Inspection, inspect};
 use crate::diagnostic::counted;
+use crate::option::Scope;
 use crate::render;
 use crate::settings::Settings;
 use crate::table::{ReadOptions, Table};
@@ -20,7 +21,9 @@ pub fn command() -> Command {
         "fsel inspect fixtures/churn.csv",
     )
     .arg(options::table())
-    .args(options::args::<Settings>(|option| ["target", "task", "categorical"].contains(&option.name)))
+    .args(options::args::<Settings>(|option| {
+        ["target", "task", "categorical"].contains(&option.name) || option.scope == Scope::Modelled
+    }))
     .args([options::all::<ReadOptions>(), Running::untimed()].concat())
     .arg(options::output("Write the JSON here"))
 }

@@ -109,9 +109,14 @@ fn about_input(result: &Selection, settings: &Settings) -> String {
     let input = &result.input;
     let mut parts = vec![counted(input.rows, "row")];
     if let (Some(target), Some(task)) = (&result.target, result.task) {
-        let source = if settings.target.is_none() { " (the last column)" } else { "" };
+        let source = match result.targets.len() {
+            0 if settings.target.is_none() => " (the last column)".to_owned(),
+            0 => String::new(),
+            several => format!(" ({several} columns)"),
+        };
         parts.insert(0, format!("target {}{source}, {task}", quoted(target)));
     }
+    parts.extend((!result.adjusted_for.is_empty()).then(|| format!("adjusted for {}", some_of(&result.adjusted_for))));
     parts.extend(
         (input.rows_without_target > 0).then(|| format!("{} more without a target", input.rows_without_target)),
     );

@@ -35,8 +35,10 @@ struct Earlier {
 impl Earlier {
     fn find(data: &Dataset, old: &Selection) -> Result<Self> {
         let lookup = Lookup::new(data.table.names());
+        let (old_targets, targets) = (old.target_names(), &data.target_columns.targets);
+        let is_target = |name: &String| lookup.get(name).is_some_and(|column| targets.contains(&column));
         ensure!(
-            old.target.as_ref().is_none_or(|name| lookup.get(name) == data.target_column),
+            old_targets.is_empty() || (old_targets.len() == targets.len() && old_targets.iter().all(is_target)),
             "--against: that result predicts `{}`, not `{}`; give the same --target",
             old.target.as_deref().unwrap_or_default(),
             data.target_name().unwrap_or_default()

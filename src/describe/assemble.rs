@@ -79,7 +79,7 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
         rows: data.rows.len(),
         columns: names.len(),
         candidates: path.n_candidates,
-        rows_without_target: data.table.n_rows() - data.rows.len(),
+        rows_without_target: data.n_without_target,
         excluded: excluded(data, path),
         types: kinds.filter(|(_, kind)| *kind != Kind::Number).collect(),
     };
@@ -96,6 +96,8 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
         score_of: if trace.by_subset { ScoreOf::Subset } else { ScoreOf::Feature },
         task: data.target_column.map(|_| data.target.task),
         target: data.target_name(),
+        targets: data.target_names(),
+        adjusted_for: data.names_of(&data.covariates),
         selected: data.spelled_out(selected.iter().copied()),
         indices: indices.iter().map(|&column| data.table.position(column)).collect(),
         steps: trace.steps.iter().enumerate().map(step).collect(),

@@ -3,6 +3,7 @@
 use super::warnings;
 use crate::control::Control;
 use crate::diagnostic::Warning;
+use crate::option::{Options, Scope};
 use crate::prepare::{Dataset, Feature, Wanted};
 use crate::result::Exclusion;
 use crate::settings::Settings;
@@ -30,7 +31,7 @@ pub struct ColumnFacts {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: Kind,
-    /// `target`, `feature` or `excluded`.
+    /// `feature`, `excluded`, or what an option makes it: `target`, `weight`, `exposure`, `event` or `covariate`.
     pub role: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Exclusion>,
@@ -41,7 +42,7 @@ pub struct ColumnFacts {
 pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<Inspection> {
     // A last column that makes no target is a finding here, not a failure.
     let (data, no_target) = match Dataset::new(table, settings, Wanted::Any) {
-        Err(error) if settings.target.is_none() => {
+        Err(error) if settings.target.is_none() && !settings.given().any(|option| option.scope == Scope::Modelled) => {
             (Dataset::new(table, settings, Wanted::Nothing)?, Some(Warning::new("no-target", error.to_string())))
         }
         data => (data?, None),
@@ -55,14 +56,9 @@ pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<
         if data.rows.len() < table.n_rows() || column.kind == Kind::Boolean {
             column.values = table.column(index, false)?.values;
         }
-        let reason = data.exclusion(Feature::Column(index)).filter(|_| data.target_column != Some(index));
-        let role = if data.target_column == Some(index) {
-            "target"
-        } else if reason.is_some() {
-            "excluded"
-        } else {
-            "feature"
-        };
+        let given = data.role_of(index);
+        let reason = data.exclusion(Feature::Column(index)).filter(|_| given.is_none());
+        let role = given.unwrap_or(if reason.is_some() { "excluded" } else { "feature" });
         let missing = column.values.iter().filter(|value| value.is_nan() && column.kind != Kind::Nested).count();
         Ok(ColumnFacts {
             name: name.clone(),

@@ -7,8 +7,8 @@ use crate::diagnostic::{Warning, quoted};
 use crate::judge::signal::FEWEST_ROWS;
 use crate::prepare::{Feature, Variable, View};
 use crate::result::{Correlations, OddRow};
-use crate::stats::mean;
 use crate::stats::order::{ranks, rising, ties};
+use crate::stats::{gather, mean};
 use crate::target::Target;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -41,11 +41,8 @@ pub fn examine(view: &View, selected: &[Feature]) -> Result<Leading> {
         (0..view.n_rows() as u32).step_by(view.n_rows().div_ceil(MOST_ROWS)).collect::<Vec<_>>(),
         view.thinned(MOST_ROWS),
     );
-    let target = data.target_column.map(|column| {
-        (
-            data.table.names()[column].clone(),
-            vec![Variable { values: view.target.take(&even).as_numbers(), levels: view.target.n_classes() }],
-        )
+    let target = name_of_target(view).map(|name| {
+        (name, vec![Variable { values: view.target.take(&even).as_numbers(), levels: view.target.n_classes() }])
     });
     let sampled =
         whole.iter().map(|(feature, parts)| (data.name(*feature), parts.iter().map(|part| part.take(&even)).collect()));
@@ -64,28 +61,47 @@ pub fn examine(view: &View, selected: &[Feature]) -> Result<Leading> {
     if data.target_column.is_none() || view.n_rows() < FEWEST_ROWS {
         return Ok(leading);
     }
-    let target = view.target.take(&balanced);
-    let telling = if target.is_numeric() { TELLING_CORRELATION } else { TELLING_ACCURACY };
+    let sample = view.target.take(&balanced);
+    let mut targets: Vec<(Vec<u32>, Target)> =
+        sample.each_member().map(|(rows, one)| (gather(&balanced, &rows), one)).collect();
+    let which = if targets.is_empty() { "the" } else { "a" };
+    targets.extend(targets.is_empty().then_some((balanced, sample)));
     for (feature, parts) in &whole {
-        let parts: Vec<Variable> = parts.iter().map(|part| part.take(&balanced)).collect();
-        let gaps = |part: &Variable| Variable {
-            values: part.values.iter().map(|value| f64::from(value.is_nan())).collect(),
-            levels: 2,
-        };
-        let name = quoted(&data.name(*feature));
-        let subject = if parts.iter().any(|part| alone(&gaps(part), &target) >= TELLING_GAPS) {
-            format!("whether {name} is filled in")
-        } else if parts.iter().any(|part| alone(part, &target) >= telling) {
-            format!("{name} alone")
-        } else {
-            continue;
-        };
+        let leak = |(rows, target): &(Vec<u32>, Target)| leak(&quoted(&data.name(*feature)), parts, rows, target);
+        let Some(subject) = targets.par_iter().find_map_first(leak) else { continue };
         let message = format!(
-            "{subject} predicts the target almost perfectly; if it is known only afterwards, leave it out with --exclude"
+            "{subject} predicts {which} target almost perfectly; if it is known only afterwards, leave it out with --exclude"
         );
         leading.warnings.push(Warning::new("leak", message));
     }
     Ok(leading)
+}
+
+/// What the correlations are with: for survival whether there was an event, and for several targets their mean.
+fn name_of_target(view: &View) -> Option<String> {
+    let (data, name) = (view.data, view.data.target_name()?);
+    Some(match data.target_columns.event {
+        Some(event) => data.table.names()[event].clone(),
+        None if view.target.members().is_empty() => name,
+        None => format!("mean of {name}"),
+    })
+}
+
+/// What it is of a feature that gives `target` away, if anything does.
+fn leak(name: &str, parts: &[Variable], rows: &[u32], target: &Target) -> Option<String> {
+    let telling = if target.is_numeric() { TELLING_CORRELATION } else { TELLING_ACCURACY };
+    let parts: Vec<Variable> = parts.iter().map(|part| part.take(rows)).collect();
+    let gaps = |part: &Variable| Variable {
+        values: part.values.iter().map(|value| f64::from(value.is_nan())).collect(),
+        levels: 2,
+    };
+    if !target.is_numeric() && target.classes.iter().filter(|rows| rows.len() > 1).count() < 2 {
+        None
+    } else if parts.iter().any(|part| alone(&gaps(part), target) >= TELLING_GAPS) {
+        Some(format!("whether {name} is filled in"))
+    } else {
+        parts.iter().any(|part| alone(part, target) >= telling).then(|| format!("{name} alone"))
+    }
 }
 
 /// The size of the correlation on ranks; or for classes, the balanced accuracy of calling each row by the others that

@@ -50,7 +50,7 @@ pub fn find(view: &View, leading: &[Loaded]) -> Result<Vec<OddRow>> {
         Oddity::Outlier,
         MOST_OUTLIERS,
     );
-    if !view.target.is_numeric() && view.data.target_column.is_some() {
+    if !view.data.labels.is_empty() {
         odd.extend(worst(view, wrong_labels(view, leading)?, Oddity::WrongLabel, MOST_WRONG_LABELS));
     }
     odd.sort_by_key(|odd| odd.row);

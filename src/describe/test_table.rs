@@ -7,14 +7,13 @@ use crate::diagnostic::quoted;
 use crate::judge::Judge;
 use crate::learner::Examples;
 use crate::prepare::folds::Fold;
-use crate::prepare::{Dataset, Feature, View, Wanted};
+use crate::prepare::{Dataset, Feature, TargetColumns, View, Wanted};
 use crate::result::TestScore;
 use crate::selector::HeldOut;
 use crate::settings::Settings;
-use crate::stats::gather;
 use crate::table::names::Lookup;
-use crate::table::{Column, Table};
-use crate::target::{self, Target};
+use crate::table::{Column, Kind, Table};
+use crate::target::{self, Task};
 use anyhow::{Context, Result, ensure};
 use polars::prelude as frame;
 
@@ -29,8 +28,48 @@ fn stacked(name: String, parts: [&Column; 2]) -> frame::Column {
     frame::Column::new(name.into(), cells().map(label).collect::<Vec<_>>())
 }
 
-fn as_column(target: &Target, labels: &[String]) -> Column {
-    Column { values: target.as_numbers(), labels: labels.to_vec(), ..Column::default() }
+/// One column of both tables, as the main table's run read it.
+fn read_both(data: &Dataset, test: &Table, column: usize, other: usize) -> Result<[Column; 2]> {
+    let TargetColumns { targets, event, .. } = &data.target_columns;
+    let (is_target, is_categorical) = (targets.contains(&column), data.is_categorical[column]);
+    let read = |table: &Table, index: usize, as_labels: bool| {
+        let cells = if *event == Some(column) {
+            Column::of(Kind::Number, target::columns::events(table, index)?)
+        } else if is_target {
+            target::column(table, index, is_categorical)?
+        } else {
+            table.column(index, as_labels)?
+        };
+        anyhow::Ok(match data.target.task {
+            Task::Classification if is_target => cells.into_categories(),
+            _ if is_target => Column { labels: Vec::new(), ..cells.codes_as_numbers() },
+            _ if as_labels => cells.into_categories(),
+            _ => cells,
+        })
+    };
+    let own = read(data.table, column, is_categorical)?;
+    let other = read(test, other, !own.labels.is_empty())?;
+    ensure!(
+        other.labels.is_empty() || !own.labels.is_empty(),
+        "--test: {} holds text there, and numbers in the main table",
+        quoted(&data.table.names()[column])
+    );
+    Ok([own, other])
+}
+
+/// The settings that give the target and the covariates their roles, in a table where a column has this `name`.
+fn roles(data: &Dataset, name: impl Fn(usize) -> String) -> Settings {
+    let TargetColumns { targets, weight, exposure, event } = &data.target_columns;
+    Settings {
+        target: Some(targets.iter().copied().map(&name).collect::<Vec<_>>().join(",")),
+        task: Some(data.target.task),
+        weight: weight.map(&name),
+        exposure: exposure.map(&name),
+        event: event.map(&name),
+        adjust: data.covariates.iter().copied().map(&name).collect(),
+        seed: Some(data.seed),
+        ..Settings::default()
+    }
 }
 
 pub fn score(view: &View, test: &Table, selected: &[Feature], held_out: &HeldOut) -> Result<TestScore> {
@@ -39,34 +78,22 @@ pub fn score(view: &View, test: &Table, selected: &[Feature], held_out: &HeldOut
         let name = &data.table.names()[column];
         lookup.get(name).with_context(|| format!("--test: {}", lookup.explain_miss(name)))
     };
-    let target_column = data.target_column.context("--test needs a target")?;
-    let truth = target::read(test, find(target_column)?, data.is_categorical[target_column], Some(data.target.task));
-    let truth = truth.context("--test")?;
+    // The test table's target is first read by itself, so that an error names a row of that table.
+    let own = data.target_columns.map(find)?;
+    let is_categorical = vec![data.target_column.is_some_and(|column| data.is_categorical[column]); test.names().len()];
+    let task = Settings { task: Some(data.target.task), ..Settings::default() };
+    let n_tested = own.read(test, &is_categorical, &task, Wanted::Any).context("--test")?.0.rows.len();
 
-    let mut columns: Vec<usize> = selected.iter().flat_map(|&feature| data.columns_of(feature)).collect();
+    let kept: Vec<usize> = selected.iter().flat_map(|&feature| data.columns_of(feature)).collect();
+    let mut columns = [kept.as_slice(), &data.covariates, &data.target_columns.all()].concat();
     columns.sort_unstable();
     columns.dedup();
+    let n_rows = data.table.n_rows() + test.n_rows();
     let mut both = Vec::new();
-    for (place, &column) in columns.iter().enumerate() {
-        let own = data.load(column)?;
-        let mut other = test.column(find(column)?, !own.labels.is_empty())?;
-        if !own.labels.is_empty() {
-            other = other.into_categories();
-        }
-        other.values = gather(&other.values, &truth.rows);
-        let name = quoted(&data.table.names()[column]);
-        ensure!(
-            other.labels.is_empty() || !own.labels.is_empty(),
-            "--test: {name} holds text there, and numbers in the main table"
-        );
-        both.push(stacked(format!("x{place}"), [&own, &other]));
+    for &column in &columns {
+        both.push(stacked(format!("x{column}"), read_both(data, test, column, find(column)?)?.each_ref()));
     }
-    let n_rows = data.rows.len() + truth.rows.len();
     both.push(frame::Column::new("row".into(), Vec::from_iter(0..n_rows as u32)));
-    both.push(stacked(
-        "y".to_owned(),
-        [&as_column(&data.target, &data.labels), &as_column(&truth.target, &truth.labels)],
-    ));
     let table = Table::from_frame(frame::DataFrame::new(n_rows, both)?);
 
     let place = |column: usize| columns.partition_point(|&other| other < column);
@@ -75,15 +102,14 @@ pub fn score(view: &View, test: &Table, selected: &[Feature], held_out: &HeldOut
         _ => data.columns_of(feature).into_iter().map(|column| Feature::Column(place(column))).collect(),
     });
     let settings = Settings {
-        task: Some(data.target.task),
-        keep: (0..columns.len()).map(|place| format!("x{place}")).collect(),
-        positive: data.positive.map(|class| format!("label {}", data.labels[class])),
-        seed: Some(data.seed),
-        ..Settings::default()
+        keep: kept.iter().map(|column| format!("x{column}")).collect(),
+        positive: data.target.positive.map(|class| format!("label {}", data.labels[class])),
+        ..roles(data, |column| format!("x{column}"))
     };
     let stack = Dataset::new(&table, &settings, Wanted::Any)?;
-    let (training, test) = (0..n_rows as u32).partition(|&row| (stack.rows[row as usize] as usize) < data.rows.len());
-    let examples = Examples::new(View::new(&stack, &view.control.silent()), held_out.judge.metric());
+    let is_training = |&row: &u32| (stack.rows[row as usize] as usize) < data.table.n_rows();
+    let (training, test) = (0..stack.rows.len() as u32).partition(is_training);
+    let examples = Examples::new(View::new(&stack, &view.control.silent()), held_out.judge.metric())?;
     let judge = Judge::of_split(examples, held_out.judge.metric(), Fold { training, test })?;
     let series = judge.series_of(&[held_out.model], &features.collect::<Vec<_>>())?;
     let (estimate, baseline) = (judge.summarise(&series), judge.summarise(&judge.constant()).score);
@@ -92,6 +118,6 @@ pub fn score(view: &View, test: &Table, selected: &[Feature], held_out: &HeldOut
         error: estimate.error,
         d2: judge.d2(&series).score,
         baseline,
-        rows: truth.rows.len(),
+        rows: n_tested,
     })
 }

@@ -74,8 +74,15 @@ impl Selection {
     }
 
     /// The selected columns of any frame that has them, in the order of `selected`, with products rebuilt.
+    /// Any covariates of `adjust` follow them.
     pub fn transform(&self, frame: &DataFrame) -> Result<DataFrame, Error> {
         Ok(self.extract().of_frame(frame)?)
+    }
+
+    /// The targets, and then the columns of their events, exposures and weights.
+    pub(crate) fn target_columns(&self) -> Vec<String> {
+        let named = ["event", "exposure", "weight"].into_iter().filter_map(|name| self.settings.get(name)?.as_str());
+        self.target_names().iter().cloned().chain(named.map(str::to_owned)).collect()
     }
 
     /// The selected columns, and what it takes to read them as they were read when they were chosen.
@@ -88,8 +95,8 @@ impl Selection {
         };
         let setting = |name: &str| self.settings.get(name).cloned().unwrap_or_default();
         Extract {
-            fields: self.selected.iter().map(field).collect(),
-            target: None,
+            fields: self.selected.iter().chain(&self.adjusted_for).map(field).collect(),
+            target: Vec::new(),
             also: Vec::new(),
             missing: serde_json::from_value(setting("missing")).unwrap_or_default(),
             decimal: serde_json::from_value(setting("decimal")).ok(),

@@ -53,7 +53,7 @@ pub fn check(table: &Table, options: &ReadOptions) -> Result<Option<Warning>> {
             quoted(name)
         );
     }
-    let last = table.default_target();
+    let last = table.default_target(&[]);
     let message = format!(
         "the rows have names and the last column, {}, looks like one more sample; if each column is a sample, give --transpose and the target with --labels, or else name the target with --target",
         quoted(&table.names[last])
@@ -67,7 +67,7 @@ fn are_samples(table: &Table, first: usize) -> bool {
     if table.dialect.as_ref().is_some_and(|dialect| !dialect.header) {
         return false;
     }
-    let (last, n_others) = (&table.names[table.default_target()], table.names.len() - 1);
+    let (last, n_others) = (&table.names[table.default_target(&[])], table.names.len() - 1);
     let is_numbered = |name: &String| name.bytes().any(|byte| byte.is_ascii_digit());
     let is_series =
         is_numbered(last) && 10 * table.names.iter().filter(|name| is_numbered(name)).count() >= 7 * n_others;
