@@ -7,7 +7,7 @@ pub use explanation::{Carrier, Explained, Explanation, Level, Response, Standing
 use crate::control::Halt;
 use crate::diagnostic::Warning;
 use crate::stats::metric::Metric;
-use crate::table::Kind;
+use crate::table::{DatePart, Kind};
 use crate::target::Task;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -39,7 +39,7 @@ pub struct Selection {
     pub adjusted_for: Vec<String>,
     /// The answer: in order of entry where there is one, else in table order. A bundle's columns are spelled out.
     pub selected: Vec<String>,
-    /// The position of each selected column in the table, from 0. A product has none, and is passed over.
+    /// The position of each selected column in the table, from 0. A product or a part of a date has none, and is passed over.
     #[serde(default)]
     pub indices: Vec<usize>,
     /// The score curve. It may run past the chosen size.
@@ -52,6 +52,9 @@ pub struct Selection {
     /// How to rebuild each selected product.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub products: Vec<Product>,
+    /// How to rebuild each part of a date that is selected or adjusted for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calendar: Vec<DatePart>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub relevance: Option<Relevance>,
     /// For `relevance`: what decided each column.

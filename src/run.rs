@@ -1,9 +1,9 @@
 //! A run from end to end: prepare, select, resample, compare and describe.
 
 use crate::control::{Control, catch_halt};
-use crate::describe::{against, assemble, leading, test_table};
+use crate::describe::{against, assemble, dates, leading, test_table};
 use crate::plan::Plan;
-use crate::prepare::{Dataset, View};
+use crate::prepare::{Dataset, View, with_derived_columns};
 use crate::result::{Reason, Selection};
 use crate::selector::{Purpose, bootstrap};
 use crate::sticky::Sticky;
@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 pub fn run(table: &Table, plan: &Plan, control: &Control) -> Result<Selection> {
     let settings = plan.settings;
     ensure!(table.n_rows() > 0, "the table has no rows; check the step that wrote it");
+    let table = &*with_derived_columns(table, settings)?;
     let mut data = Dataset::new(table, settings, plan.wanted_target())?;
     if plan.uses_folds(&data) {
         data.follow_drift()?;
@@ -39,6 +40,7 @@ pub fn run(table: &Table, plan: &Plan, control: &Control) -> Result<Selection> {
         if let (Some(test), Some(held_out)) = (&test, &mut outcome.held_out) {
             held_out.validation.test = Some(test_table::score(&view, test, &outcome.selected, held_out)?);
         }
+        outcome.warnings.extend(dates::missed_calendar(&view, settings, &outcome.selected)?);
         leading::examine(&view, &outcome.selected)
     };
     let leading = catch_halt(follow_up())?.unwrap_or_else(|halt| {

@@ -3,7 +3,7 @@
 use super::options::{self, subcommand};
 use super::output::Output;
 use super::session::{Running, Session};
-use crate::diagnostic::refuse;
+use crate::diagnostic::{quoted, refuse};
 use crate::option::{Scope, declare, text};
 use crate::result::Selection;
 use crate::settings::COLUMNS;
@@ -67,7 +67,15 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         .filter(|item| item.strip_prefix('@').is_none_or(|file| !std::path::Path::new(file).exists()))
         .cloned()
         .collect();
-    let wanted = Extract { target: result.target_columns(), also: expand(&also, &not_files)?, ..result.extract() };
+    let wanted = Extract {
+        target: result.target_names().to_vec(),
+        beside_target: result.beside_target(),
+        also: expand(&also, &not_files)?,
+        ..result.extract()
+    };
+    if let (Format::Libsvm, Some(name)) = (format, wanted.beside_target.first()) {
+        refuse!("output", "-o: in libsvm {} would pass for a feature; use .csv or .parquet", quoted(name));
+    }
     let read: ReadOptions = options::read(matches)?;
 
     if matches!(output, Output::Stdout) {

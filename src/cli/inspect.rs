@@ -22,7 +22,7 @@ pub fn command() -> Command {
     )
     .arg(options::table())
     .args(options::args::<Settings>(|option| {
-        ["target", "task", "categorical"].contains(&option.name) || option.scope == Scope::Modelled
+        ["target", "task", "categorical", "calendar"].contains(&option.name) || option.scope == Scope::Modelled
     }))
     .args([options::all::<ReadOptions>(), Running::untimed()].concat())
     .arg(options::output("Write the JSON here"))

@@ -77,7 +77,7 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
     let kinds = indices.iter().filter_map(|&column| Some((names[column].clone(), data.profile(column)?.kind)));
     let input = Input {
         rows: data.rows.len(),
-        columns: names.len(),
+        columns: data.table.n_stored(),
         candidates: path.n_candidates,
         rows_without_target: data.n_without_target,
         excluded: excluded(data, path),
@@ -99,12 +99,21 @@ pub fn result(view: &View, settings: &Settings, outcome: Outcome, leading: Leadi
         targets: data.target_names(),
         adjusted_for: data.names_of(&data.covariates),
         selected: data.spelled_out(selected.iter().copied()),
-        indices: indices.iter().map(|&column| data.table.position(column)).collect(),
+        indices: indices
+            .iter()
+            .filter(|&&column| column < data.table.n_stored())
+            .map(|&column| data.table.position(column))
+            .collect(),
         steps: trace.steps.iter().enumerate().map(step).collect(),
         stop: Stop { reason, complete: outcome.halt.is_none(), size: selected.len() },
         validation: outcome.held_out.map(|held_out| held_out.validation),
         warnings: all_warnings,
         input,
+        calendar: indices
+            .iter()
+            .chain(&data.covariates)
+            .filter_map(|&column| data.table.date_part(column).cloned())
+            .collect(),
         products: products(view, selected)?,
         relevance,
         evidence,

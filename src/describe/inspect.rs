@@ -4,7 +4,7 @@ use super::warnings;
 use crate::control::Control;
 use crate::diagnostic::Warning;
 use crate::option::{Options, Scope};
-use crate::prepare::{Dataset, Feature, Wanted};
+use crate::prepare::{Dataset, Feature, Wanted, with_derived_columns};
 use crate::result::Exclusion;
 use crate::settings::Settings;
 use crate::stats::order::count_distinct;
@@ -40,6 +40,7 @@ pub struct ColumnFacts {
 }
 
 pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<Inspection> {
+    let table = &*with_derived_columns(table, settings)?;
     // A last column that makes no target is a finding here, not a failure.
     let (data, no_target) = match Dataset::new(table, settings, Wanted::Any) {
         Err(error) if settings.target.is_none() && !settings.given().any(|option| option.scope == Scope::Modelled) => {

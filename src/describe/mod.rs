@@ -2,6 +2,7 @@
 
 pub mod against;
 pub mod assemble;
+pub mod dates;
 pub mod inspect;
 pub mod leading;
 mod odd_rows;

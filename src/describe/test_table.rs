@@ -73,6 +73,7 @@ fn roles(data: &Dataset, name: impl Fn(usize) -> String) -> Settings {
 }
 
 pub fn score(view: &View, test: &Table, selected: &[Feature], held_out: &HeldOut) -> Result<TestScore> {
+    let test = &test.with_calendar_of(view.data.table).context("--test")?;
     let (data, lookup) = (view.data, Lookup::new(test.names()));
     let find = |column: usize| {
         let name = &data.table.names()[column];

@@ -54,7 +54,7 @@ struct Grouping {
 impl Grouping {
     fn of_numbers(values: &[f64], kind: Kind) -> Self {
         let n_bins = (values.len() / ROWS_PER_BIN).clamp(2, MOST_BINS);
-        let bins = Bins::quantiles(values, std::slice::from_ref(&(0..values.len())), n_bins, MOST_LABELS);
+        let bins = Bins::quantiles(values, std::slice::from_ref(&(0..values.len())), None, n_bins, MOST_LABELS);
         let bins = without_thin_bins(bins, values);
         let codes = bins.apply(values).codes;
         let mut ends = vec![(f64::INFINITY, f64::NEG_INFINITY); bins.cuts.len() + 1];

@@ -18,7 +18,7 @@ use crate::describe::recall;
 use crate::diagnostic::{quoted, some_of};
 use crate::judge::{Estimate, Judge};
 use crate::learner;
-use crate::prepare::{Dataset, Feature, Split, View, Wanted};
+use crate::prepare::{Dataset, Feature, Split, View, Wanted, with_derived_columns};
 use crate::result::{Carrier, Explained, Explanation, Selection, Standing};
 use crate::selector::Scored;
 use crate::settings::Settings;
@@ -45,6 +45,7 @@ pub fn explain(result: &Selection, table: &Table, control: &Control) -> Result<S
         "this result has no target, so its columns have no effect to explain; select with a command such as `forward`"
     );
     let settings = Settings::recorded(result)?;
+    let table = &*with_derived_columns(table, &settings)?;
     let mut data = Dataset::new(table, &settings, Wanted::Any)?;
     data.follow_drift()?;
     let control = &control.beside(table.bytes(), data.rows.len())?;

@@ -27,7 +27,8 @@ pub fn ratios(view: &View) -> Vec<Ratio> {
     if target.is_numeric() {
         return vec![mean(format!("the mean of {name}"), false, &|row| target.values[row])];
     }
-    let mut classes: Vec<usize> = data.positive.map_or_else(|| (0..target.n_classes()).collect(), |class| vec![class]);
+    let mut classes: Vec<usize> =
+        target.positive.map_or_else(|| (0..target.n_classes()).collect(), |class| vec![class]);
     classes.sort_by_key(|&class| std::cmp::Reverse(target.classes[class].len()));
     let share = |class: usize| {
         let name = format!("the share of rows where {name} is {}", quoted(&data.labels[class]));

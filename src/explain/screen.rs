@@ -5,7 +5,6 @@
 
 use super::likeness;
 use crate::judge::Judge;
-use crate::learner::Examples;
 use crate::learner::boost::{Booster, Fit, Residuals, affordable_rows};
 use crate::prepare::Feature;
 use crate::prepare::folds::Folds;
@@ -70,7 +69,7 @@ pub fn screen(judge: &Judge, selected: &[Feature]) -> Result<Screened> {
     let view = &judge.examples.view;
     let mut sample = affordable_rows(&view.sample(MOST_ROWS)?)?;
     view.control.reserve(3.0 * sample.n_cells(), "explaining these columns", "select with --only or --exclude")?;
-    let loss = Examples::new(sample.clone(), judge.metric()).loss();
+    let loss = sample.loss(judge.metric());
     let booster = Booster::new(&mut sample, &*loss)?;
     let (features, correlations) = (sample.features.as_slice(), likeness::correlations(&sample, selected)?);
     let numbers: HashMap<Feature, usize> = features.iter().copied().zip(0..).collect();

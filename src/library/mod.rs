@@ -73,16 +73,16 @@ impl Selection {
         crate::render::html(self)
     }
 
-    /// The selected columns of any frame that has them, in the order of `selected`, with products rebuilt.
+    /// The selected columns of any frame that has them, in the order of `selected`, with products and dates' parts rebuilt.
     /// Any covariates of `adjust` follow them.
     pub fn transform(&self, frame: &DataFrame) -> Result<DataFrame, Error> {
         Ok(self.extract().of_frame(frame)?)
     }
 
-    /// The targets, and then the columns of their events, exposures and weights.
-    pub(crate) fn target_columns(&self) -> Vec<String> {
+    /// The columns of the target's events, exposures and weights.
+    pub(crate) fn beside_target(&self) -> Vec<String> {
         let named = ["event", "exposure", "weight"].into_iter().filter_map(|name| self.settings.get(name)?.as_str());
-        self.target_names().iter().cloned().chain(named.map(str::to_owned)).collect()
+        named.map(str::to_owned).collect()
     }
 
     /// The selected columns, and what it takes to read them as they were read when they were chosen.
@@ -91,12 +91,16 @@ impl Selection {
             Some(Product { name, factors, centres, sentinels }) => {
                 Field::Product { name, factors, centres, sentinels: sentinels.unwrap_or_default() }
             }
-            None => Field::Copy(name.clone()),
+            None => match self.calendar.iter().find(|part| part.name == *name) {
+                Some(part) => Field::DatePart(part.clone()),
+                None => Field::Copy(name.clone()),
+            },
         };
         let setting = |name: &str| self.settings.get(name).cloned().unwrap_or_default();
         Extract {
             fields: self.selected.iter().chain(&self.adjusted_for).map(field).collect(),
             target: Vec::new(),
+            beside_target: Vec::new(),
             also: Vec::new(),
             missing: serde_json::from_value(setting("missing")).unwrap_or_default(),
             decimal: serde_json::from_value(setting("decimal")).ok(),

@@ -94,7 +94,7 @@ impl<'a> Dataset<'a> {
         };
         let covariates = roles::covariates(names, &lookup, settings, &target_columns)?;
         reserved.extend(&covariates);
-        let Roles { candidates, kept, bundles, mut overrides } = Roles::new(names, &lookup, settings, &reserved)?;
+        let Roles { candidates, kept, bundles, mut overrides } = Roles::new(table, &lookup, settings, &reserved)?;
         covariates.iter().for_each(|&column| overrides[column] = Override::All);
         let is_one_stretch =
             |class: &std::ops::Range<usize>| (rows[class.end - 1] - rows[class.start]) as usize + 1 == class.len();
@@ -114,7 +114,7 @@ impl<'a> Dataset<'a> {
             split,
             n_folds: settings.folds.unwrap_or(DEFAULT_FOLDS),
             seed: settings.seed.unwrap_or(0),
-            costs: settings.costs.as_ref().map(|costs| costs.value.of_columns(names)).transpose()?.unwrap_or_default(),
+            costs: costs(table, settings)?,
             evaluator: settings.exec.as_deref().map(Evaluator::start).transpose()?.map(Arc::new),
             warnings,
             bundles,
@@ -304,4 +304,11 @@ impl<'a> Dataset<'a> {
         );
         Ok(())
     }
+}
+
+/// A part of a date costs what the date does, unless it has a cost of its own.
+fn costs(table: &Table, settings: &Settings) -> Result<Vec<Option<f64>>> {
+    let Some(costs) = &settings.costs else { return Ok(Vec::new()) };
+    let costs = costs.value.of_columns(table.names())?;
+    Ok((0..costs.len()).map(|column| costs[column].or_else(|| costs[table.date_of(column)?])).collect())
 }

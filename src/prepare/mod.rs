@@ -23,7 +23,7 @@ mod view;
 
 pub use dataset::Dataset;
 pub use outcome::{TargetColumns, Wanted};
-pub use roles::Feature;
+pub use roles::{Feature, with_derived_columns};
 pub use split::Split;
 pub use variable::Variable;
 pub use view::View;

@@ -14,7 +14,8 @@ const MOST_ROWS: usize = 20_000;
 /// The `count` products whose variance the target explains best.
 pub fn best_products(view: &View, count: usize) -> Result<Vec<Feature>> {
     let mut view = view.sample(MOST_ROWS)?;
-    view.features.retain(|feature| matches!(feature, Feature::Column(_)));
+    view.features
+        .retain(|feature| matches!(feature, Feature::Column(column) if view.data.table.date_of(*column).is_none()));
     let n_rows = view.n_rows();
     view.control.reserve(8.0 * view.n_cells(), "--products", "narrow the columns with --screen")?;
     for &kept in &view.data.kept {

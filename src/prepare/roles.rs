@@ -4,8 +4,10 @@ use super::outcome::TargetColumns;
 use crate::diagnostic::{quoted, refuse};
 use crate::settings::Settings;
 use crate::settings::files::expand;
+use crate::table::Table;
 use crate::table::names::{Lookup, Match};
 use anyhow::{Result, ensure};
+use std::borrow::Cow;
 
 /// What a search adds or removes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +48,19 @@ pub fn find(lookup: &Lookup, names: &[String], option: &str, items: &[String]) -
     lookup.all(option, &expand(items, names)?)
 }
 
+/// The table that `settings` select from: under `--calendar`, with the parts of the dates that are not excluded.
+pub fn with_derived_columns<'a>(table: &'a Table, settings: &Settings) -> Result<Cow<'a, Table>> {
+    if !settings.calendar {
+        return Ok(Cow::Borrowed(table));
+    }
+    // An item may name a part, which the table does not have yet.
+    let lookup = Lookup::new(table.names());
+    let matches = |item: &str| find(&lookup, table.names(), "--exclude", &[item.to_owned()]).unwrap_or_default();
+    let excluded: Vec<Match> =
+        settings.exclude.iter().flat_map(|item| item.split(',').chain([item.as_str()])).flat_map(matches).collect();
+    table.with_calendar(|column| !excluded.iter().any(|found| found.column == column)).map(Cow::Owned)
+}
+
 /// The columns of `--adjust`. A pattern passes over the target, and what goes with it.
 pub fn covariates(
     names: &[String],
@@ -65,7 +80,8 @@ pub fn covariates(
 
 impl Roles {
     /// The `reserved` columns have another role, so they are never candidates.
-    pub fn new(names: &[String], lookup: &Lookup, settings: &Settings, reserved: &[usize]) -> Result<Self> {
+    pub fn new(table: &Table, lookup: &Lookup, settings: &Settings, reserved: &[usize]) -> Result<Self> {
+        let names = table.names();
         let overrides = vec![Override::None; names.len()];
         let mut roles = Self { candidates: Vec::new(), kept: Vec::new(), bundles: Vec::new(), overrides };
         // The feature that each column is part of.
@@ -77,8 +93,10 @@ impl Roles {
             "--only: the list names no column, so there is nothing to choose from"
         );
         for Match { column, named } in only {
-            features[column] = Some(Feature::Column(column));
-            roles.overrides[column] = if named { Override::Guesses } else { Override::None };
+            table.with_its_parts(column).for_each(|column| features[column] = Some(Feature::Column(column)));
+            // A date that is named for its parts' sake is no candidate itself.
+            roles.overrides[column] =
+                if named && table.with_its_parts(column).count() == 1 { Override::Guesses } else { Override::None };
         }
         let excluded = find(lookup, names, "--exclude", &settings.exclude)?;
         let barred: foldhash::HashSet<usize> =

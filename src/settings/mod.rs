@@ -126,6 +126,8 @@ declare! {
         only: Vec<String> = text("COLS");
         /// Treat these as labels, even if they are numbers
         categorical: Vec<String> = text("COLS");
+        /// Add each date's parts as candidates: DATE.weekday, .hour, .month and .day_of_year
+        calendar: bool = FLAG;
     }
     COLUMNS, Scope::Supervised => {
         /// Columns that enter and leave as one feature

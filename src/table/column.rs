@@ -24,6 +24,8 @@ pub struct Column {
     pub labels: Vec<String>,
     /// Dates that read as well with the day first as with the month first.
     pub ambiguous_dates: bool,
+    /// For dates that start with the day or the month in digits: which of the two.
+    pub day_first: Option<bool>,
     /// The numbers that were found to stand for no value, and are now missing cells.
     pub sentinels: Vec<f64>,
     /// The file says that this column only names its rows.

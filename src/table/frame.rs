@@ -1,6 +1,7 @@
 //! Turns polars series into typed columns.
 
 use super::column::{Column, Kind};
+use super::date::{self, Clock};
 use super::missing::Markers;
 use super::number;
 use super::schema::{self, ticks_per_second};
@@ -15,8 +16,7 @@ pub fn typed(series: &Series, rules: &Rules) -> Result<Column> {
         DataType::Boolean => {
             Ok(Column { labels: vec!["false".into(), "true".into()], ..Column::of(Kind::Boolean, numbers(series)?) })
         }
-        DataType::Date => Ok(Column::of(Kind::Date, seconds(series, 1.0 / 86_400.0)?)),
-        DataType::Datetime(unit, _) => Ok(Column::of(Kind::Date, seconds(series, ticks_per_second(*unit) as f64)?)),
+        DataType::Date | DataType::Datetime(..) => Ok(Column::of(Kind::Date, moments(series, rules.clock)?)),
         dtype if is_text(dtype) => words(series, rules),
         dtype => {
             let Some(values) = amounts(series, rules.markers)? else {
@@ -27,6 +27,16 @@ pub fn typed(series: &Series, rules: &Rules) -> Result<Column> {
             if is_long { words(series, rules) } else { Ok(Column::of(Kind::Number, values)) }
         }
     }
+}
+
+/// In seconds, of a column of dates or of dates with times.
+pub fn moments(series: &Series, clock: Clock) -> Result<Vec<f64>> {
+    let DataType::Datetime(unit, zone) = series.dtype() else { return seconds(series, 1.0 / 86_400.0) };
+    let mut moments = seconds(series, ticks_per_second(*unit) as f64)?;
+    if let (Some(zone), Clock::Local) = (zone, clock) {
+        date::to_local(&mut moments, zone)?;
+    }
+    Ok(moments)
 }
 
 pub fn is_text(dtype: &DataType) -> bool {

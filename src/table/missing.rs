@@ -24,7 +24,7 @@ impl Markers {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Declared {
     everywhere: Markers,
     /// The columns that have markers of their own, each with the common ones too.

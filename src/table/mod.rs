@@ -2,8 +2,10 @@
 
 mod arff;
 mod arrow;
+mod calendar;
 mod column;
 mod date;
+mod dated;
 mod deadline;
 mod decode;
 mod delimited;
@@ -42,6 +44,7 @@ mod untyped;
 mod values;
 mod workbook;
 
+pub use calendar::DatePart;
 pub use column::{Column, Kind};
 pub use dialect::Dialect;
 pub use extract::{Extract, Field, Format, Sink, extract};

@@ -1,6 +1,8 @@
 //! An open table, whichever its format.
 
+use super::calendar::DatePart;
 use super::column::{Column, Kind};
+use super::date::Clock;
 use super::dialect::Dialect;
 use super::format::FileFormat;
 use super::missing::Declared;
@@ -13,6 +15,7 @@ use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result};
 use polars::prelude::DataFrame;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Where a table's cells stay until a column is asked for.
 pub(super) enum Source {
@@ -30,7 +33,15 @@ pub(super) struct Joined {
     pub rows: Vec<Option<u32>>,
 }
 
+pub(super) struct Derived {
+    pub about: DatePart,
+    /// The column of dates.
+    pub source: usize,
+    pub numbers: Vec<Option<u16>>,
+}
+
 /// Named columns, each decoded and typed when it is asked for, so that no table is ever whole in memory as numbers.
+#[derive(Clone)]
 pub struct Table {
     pub(super) names: Vec<String>,
     n_rows: usize,
@@ -39,8 +50,10 @@ pub struct Table {
     pub(super) warnings: Vec<Warning>,
     options: ReadOptions,
     missing: Declared,
-    pub(super) source: Source,
-    pub(super) joined: Option<Box<Joined>>,
+    pub(super) source: Arc<Source>,
+    pub(super) joined: Option<Arc<Joined>>,
+    /// The parts of dates, which come after all other columns.
+    pub(super) calendar: Arc<[Derived]>,
     /// The columns that only name the rows.
     pub(super) index: Vec<usize>,
     /// The columns that the file declares to hold labels, rising.
@@ -55,9 +68,22 @@ impl Table {
 
     pub(super) fn new(names: Vec<String>, n_rows: usize, source: Source) -> Self {
         let (names, warnings) = names::distinct(names);
-        let (options, missing, index, nominal) = <_>::default();
-        let format = FileFormat::Arrow;
-        Self { names, n_rows, format, dialect: None, warnings, options, missing, source, joined: None, index, nominal }
+        let (options, missing, index, nominal, calendar) = <_>::default();
+        let (format, source) = (FileFormat::Arrow, Arc::new(source));
+        Self {
+            names,
+            n_rows,
+            format,
+            dialect: None,
+            warnings,
+            options,
+            missing,
+            source,
+            joined: None,
+            calendar,
+            index,
+            nominal,
+        }
     }
 
     pub(crate) fn of_sparse(mut sparse: Sparse) -> Self {
@@ -84,22 +110,31 @@ impl Table {
                 format!("both tables have a column of one name; the first table's is {renamed}"),
             )
         }));
-        Self { names, joined: Some(Box::new(joined)), ..self }
+        Self { names, joined: Some(Arc::new(joined)), ..self }
     }
 
     pub(super) fn read_with(self, options: &ReadOptions) -> Result<Self> {
         Ok(Self { missing: Declared::new(&options.missing, &self.names)?, options: options.clone(), ..self })
     }
 
+    /// How many columns come before the parts of dates.
+    pub(crate) fn n_stored(&self) -> usize {
+        self.names.len() - self.calendar.len()
+    }
+
+    pub(super) fn derived_at(&self, index: usize) -> Option<&Derived> {
+        self.calendar.get(index.checked_sub(self.n_stored())?)
+    }
+
     /// How many columns come before those of a second table.
     fn n_own(&self) -> usize {
-        self.names.len() - self.joined.as_ref().map_or(0, |joined| joined.columns.len())
+        self.n_stored() - self.joined.as_ref().map_or(0, |joined| joined.columns.len())
     }
 
     /// The second table and its column, if this one comes from there.
     pub(super) fn joined_at(&self, index: usize) -> Option<(&Joined, usize)> {
         let joined = self.joined.as_deref()?;
-        Some((joined, joined.columns[index.checked_sub(self.n_own())?]))
+        Some((joined, *joined.columns.get(index.checked_sub(self.n_own())?)?))
     }
 
     pub fn names(&self) -> &[String] {
@@ -120,21 +155,23 @@ impl Table {
     /// The column to predict where none is named: the last that is neither an index, a folder's key nor `taken`.
     pub(crate) fn default_target(&self, taken: &[usize]) -> usize {
         let is_key = |column| {
-            column < self.n_own() && matches!(&self.source, Source::Parquet(parts) if parts.is_partition_key(column))
+            column < self.n_own() && matches!(&*self.source, Source::Parquet(parts) if parts.is_partition_key(column))
         };
-        let last = self.own_targets().last().unwrap_or(self.names.len() - 1);
-        (0..=last).rfind(|&column| !self.is_index(column) && !is_key(column) && !taken.contains(&column)).unwrap_or(last)
+        let last = self.own_targets().last().unwrap_or(self.n_stored() - 1);
+        (0..=last)
+            .rfind(|&column| !self.is_index(column) && !is_key(column) && !taken.contains(&column))
+            .unwrap_or(last)
     }
 
     /// The columns of a libsvm file's labels.
     pub(crate) fn own_targets(&self) -> Range<usize> {
-        let n_targets = if let Source::Sparse(sparse) = &self.source { sparse.n_targets } else { 0 };
+        let n_targets = if let Source::Sparse(sparse) = &*self.source { sparse.n_targets } else { 0 };
         self.n_own() - n_targets..self.n_own()
     }
 
     /// A column's place in the file, from 0. A sparse file's empty columns count, though the table may leave them out.
     pub(crate) fn position(&self, column: usize) -> usize {
-        let Source::Sparse(Sparse { positions, .. }) = &self.source else { return column };
+        let Source::Sparse(Sparse { positions, .. }) = &*self.source else { return column };
         match (positions.get(column), positions.last()) {
             (Some(&position), _) => position as usize,
             (None, Some(&last)) => last as usize + 1 + column - positions.len(),
@@ -161,7 +198,7 @@ impl Table {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let own = match &self.source {
+        let own = match &*self.source {
             Source::Text(cells) => cells.bytes(),
             Source::Parquet(_) => 0,
             Source::Frame(frame) => frame.estimated_size(),
@@ -172,10 +209,12 @@ impl Table {
 
     /// A quick look, which rules out most columns of numbers without reading them.
     pub(crate) fn may_hold_dates(&self, index: usize) -> bool {
-        if let Some((joined, own)) = self.joined_at(index) {
+        if self.derived_at(index).is_some() {
+            return false;
+        } else if let Some((joined, own)) = self.joined_at(index) {
             return joined.table.may_hold_dates(own);
         }
-        let is_numeric = match &self.source {
+        let is_numeric = match &*self.source {
             Source::Sparse(sparse) => return sparse.words.contains_key(&index) || !sparse.is_mostly_zero(index),
             Source::Text(cells) => !cells.starts_with_words(index),
             Source::Parquet(parts) => parts.dtype(index).is_numeric(),
@@ -187,7 +226,18 @@ impl Table {
     /// With `as_labels`, cells that are not all numbers are categories, whatever else they look like.
     #[doc(hidden)]
     pub fn column(&self, index: usize, as_labels: bool) -> Result<Column> {
-        let rules = self.rules(index, as_labels);
+        match self.derived_at(index) {
+            Some(derived) => Ok(derived.about.part.column(&derived.numbers)),
+            None => self.stored_column(index, self.rules(index, as_labels)),
+        }
+    }
+
+    /// A column whose dates, if it holds any, are seconds on the local clock.
+    pub(super) fn in_local_time(&self, index: usize, day_first: Option<bool>) -> Result<Column> {
+        self.stored_column(index, Rules { clock: Clock::Local, day_first, ..self.rules(index, false) })
+    }
+
+    fn stored_column(&self, index: usize, rules: Rules) -> Result<Column> {
         let column = match self.joined_at(index) {
             Some((joined, own)) => joined.table.own_column(own, rules).map(|column| column.take(&joined.rows)),
             None => self.own_column(index, rules),
@@ -209,6 +259,8 @@ impl Table {
             markers: self.missing.of(index),
             dialect: None,
             as_labels,
+            clock: Clock::Utc,
+            day_first: None,
         }
     }
 
@@ -216,7 +268,7 @@ impl Table {
     fn own_column(&self, index: usize, rules: Rules) -> Result<Column> {
         let is_nominal = self.nominal.binary_search(&index).is_ok();
         let rules = Rules { dialect: self.dialect.as_ref(), as_labels: rules.as_labels || is_nominal, ..rules };
-        let column = match &self.source {
+        let column = match &*self.source {
             Source::Text(cells) => cells.column(index, &rules),
             Source::Parquet(parts) => parts.column(index, &rules)?,
             Source::Frame(frame) => frame::typed(frame.columns()[index].as_materialized_series(), &rules)?,

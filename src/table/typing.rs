@@ -19,6 +19,9 @@ pub struct Rules<'a> {
     pub markers: &'a Markers,
     pub dialect: Option<&'a Dialect>,
     pub as_labels: bool,
+    pub clock: date::Clock,
+    /// What to assume of dates that read as well either way.
+    pub day_first: Option<bool>,
 }
 
 impl Rules<'_> {
@@ -47,7 +50,7 @@ impl Rules<'_> {
             return cells.spread(Kind::Number, &[]);
         }
         let mut column = Self::booleans(&cells)
-            .or_else(|| Self::moments(&cells))
+            .or_else(|| self.moments(&cells))
             .unwrap_or_else(|| self.numbers_or_labels(&cells, place));
         column.warnings.extend(about_codes);
         column
@@ -86,11 +89,11 @@ impl Rules<'_> {
     }
 
     /// Dates, or times of day as numbers of seconds.
-    fn moments(cells: &Untyped) -> Option<Column> {
+    fn moments(&self, cells: &Untyped) -> Option<Column> {
         let sample: Vec<&str> = cells.telling().take(20).map(|(_, cell)| cell).collect();
         let all: Vec<&str> = cells.spellings.iter().map(AsRef::as_ref).collect();
         let read = if 2 * sample.iter().filter(|cell| date::is_date(cell)).count() > sample.len() {
-            date::read_all(&all)
+            date::read_all(&all, self.clock, self.day_first)
         } else if cells.telling().all(|(_, cell)| date::time_of_day(cell).is_some()) {
             Column::of(Kind::Number, all.iter().map(|cell| date::time_of_day(cell).unwrap_or(f64::NAN)).collect())
         } else {
@@ -98,7 +101,7 @@ impl Rules<'_> {
         };
         let (unread, moments) = cells.partition(&read.values);
         (cells.n_rows(&moments) >= 3 * cells.n_rows(&unread))
-            .then(|| Column { ambiguous_dates: read.ambiguous_dates, ..cells.spread(read.kind, &read.values) })
+            .then(|| Column { values: cells.spread(read.kind, &read.values).values, ..read })
     }
 
     fn numbers_or_labels(&self, cells: &Untyped, place: &dyn Fn(usize) -> String) -> Column {

@@ -18,8 +18,13 @@ pub fn settle(mut column: Column, rules: &Rules) -> Column {
     if extent.min == f64::NEG_INFINITY || extent.max == f64::INFINITY {
         bound_infinities(&mut column, rules);
     }
-    if date::may_be_dates(&column.values) && is_named_as_date(rules.name) {
+    if let Some(decode) = date::decoder(&column.values)
+        && is_named_as_date(rules.name)
+    {
         column.kind = Kind::Date;
+        if rules.clock == date::Clock::Local {
+            column.values.iter_mut().for_each(|value| *value = decode(*value).unwrap_or(f64::NAN));
+        }
     }
     column
 }

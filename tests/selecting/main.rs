@@ -11,6 +11,7 @@ mod support;
 
 mod against;
 mod boost;
+mod calendar;
 mod constraints;
 mod contract;
 mod cut_short;

@@ -2,7 +2,7 @@
 
 use crate::common::{Workdir, strings};
 use crate::generate::{Dice, Table};
-use crate::support::{Data, assert_near, assert_refused, criteria, for_each, mean, number};
+use crate::support::{assert_near, assert_refused, criteria, for_each, mean, number};
 
 const ROWS: usize = 900;
 

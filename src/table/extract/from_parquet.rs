@@ -29,7 +29,7 @@ fn write_groups(parts: &Parts, layout: &Layout, sink: Sink, control: &Control) -
             parts.read(column, group)
         };
         let series = |source: &Source| match source {
-            Source::Product(product) => Ok(product.of(read)?.into_series()),
+            Source::Made(made) => made.of(read),
             Source::Column(column) if is_text && uuids.contains(column) => {
                 Ok(read(*column)?.binary()?.iter().map(|cell| cell.map(uuid)).collect::<StringChunked>().into_series())
             }

@@ -61,7 +61,7 @@ fn stored(table: &Table, index: usize, is_typed: bool) -> Result<Stored> {
         let whole = stored(&joined.table, own, is_typed)?.slice(&(0..joined.table.n_rows()))?;
         return Ok(Stored::Dense(whole.take(&joined.rows.iter().copied().collect::<IdxCa>())?));
     }
-    Ok(Stored::Dense(match &table.source {
+    Ok(Stored::Dense(match &*table.source {
         Source::Frame(frame) => frame.columns()[index].as_materialized_series().clone(),
         Source::Parquet(parts) => parts.series(index)?,
         Source::Sparse(sparse) => match sparse.spellings(index) {

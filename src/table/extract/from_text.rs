@@ -18,7 +18,7 @@ use crate::table::records::Slab;
 use crate::table::{rows, totals};
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8};
-use polars::prelude::Series;
+use polars::prelude::{DataType, Series};
 use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
@@ -73,8 +73,8 @@ impl Rows<'_> {
                     }
                 }
             }
-            Source::Product(product) => {
-                for value in product.of(|column| self.strings(column))?.iter() {
+            Source::Made(made) => {
+                for value in made.of(|column| self.strings(column))?.cast(&DataType::Float64)?.f64()?.iter() {
                     chunk.push(value.map(|value| value.to_string()).unwrap_or_default().as_bytes());
                 }
             }

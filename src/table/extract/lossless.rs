@@ -1,6 +1,6 @@
 //! Types columns of text for a typed format, but only where no two different cells become one and no code changes.
 
-use super::request::{Layout, Source};
+use super::request::{Layout, Made, Source};
 use super::sink::Sink;
 use super::spool::{Chunk, Spool};
 use crate::control::Control;
@@ -49,10 +49,11 @@ pub fn write_typed(
     let columns: Vec<TextColumn> = (0..layout.sources.len()).map(column).collect();
     let choose = |column: &TextColumn| {
         control.advance(1);
-        match layout.sources[column.at] {
-            Source::Column(own) if nominal.contains(&own) => Ok(Type::Unchanged),
+        match &layout.sources[column.at] {
+            Source::Column(own) if nominal.contains(own) => Ok(Type::Unchanged),
             Source::Column(_) => column.choose_type(layout.decimal),
-            Source::Product(_) => Ok(Type::Double(Decimal::Point)),
+            Source::Made(made) if matches!(**made, Made::DatePart(_)) => Ok(Type::Integer(Decimal::Point)),
+            Source::Made(_) => Ok(Type::Double(Decimal::Point)),
         }
     };
     control.begin("typing", columns.len());

@@ -1,5 +1,6 @@
 //! Writes some columns of a table to a file, a batch of rows at a time.
 
+mod date_part;
 mod from_parquet;
 mod from_table;
 mod from_text;

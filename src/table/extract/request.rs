@@ -1,7 +1,9 @@
 //! What to write, and where a table has it.
 
+use super::date_part::Rebuilder;
 use super::product::{Factor, Product};
 use crate::diagnostic::Warning;
+use crate::table::calendar::DatePart;
 use crate::table::dialect::{Dialect, decimal_hints};
 use crate::table::missing::Declared;
 use crate::table::names::{self, Lookup};
@@ -29,12 +31,14 @@ pub enum Field {
         /// For each factor, the numbers that stood for no value when the product was chosen.
         sentinels: [Vec<f64>; 2],
     },
+    DatePart(DatePart),
 }
 
 pub struct Extract {
     pub fields: Vec<Field>,
-    /// The target and what goes with it, written after the fields if the table has them.
+    /// Written after the fields if the table has them: the targets, and then their events, exposures and weights.
     pub target: Vec<String>,
+    pub beside_target: Vec<String>,
     /// COLS, written last.
     pub also: Vec<String>,
     /// The `--missing` under which the fields were chosen.
@@ -45,7 +49,23 @@ pub struct Extract {
 
 pub enum Source {
     Column(usize),
-    Product(Box<Product>),
+    Made(Box<Made>),
+}
+
+/// A column that is made from others.
+pub enum Made {
+    Product(Product),
+    DatePart(Rebuilder),
+}
+
+impl Made {
+    /// For one batch of rows, of which `read` gives any column.
+    pub fn of(&self, read: impl Fn(usize) -> Result<Series>) -> Result<Series> {
+        Ok(match self {
+            Self::Product(product) => product.of(read)?.into_series(),
+            Self::DatePart(part) => part.of(&read(part.column)?)?.into_series(),
+        })
+    }
 }
 
 /// The output's columns, found in one table.
@@ -71,6 +91,7 @@ impl Extract {
         let columns = |field: &Field| match field {
             Field::Copy(name) => vec![name.clone()],
             Field::Product { factors, .. } => factors.to_vec(),
+            Field::DatePart(part) => vec![part.date.clone()],
         };
         self.fields.iter().flat_map(columns).collect()
     }
@@ -95,7 +116,9 @@ impl Extract {
         };
         let (mut sources, mut titles) = (Vec::new(), Vec::new());
         for field in &self.fields {
-            let (Field::Copy(title) | Field::Product { name: title, .. }) = field;
+            let (Field::Copy(title)
+            | Field::Product { name: title, .. }
+            | Field::DatePart(DatePart { name: title, .. })) = field;
             titles.push(title.clone());
             sources.push(match field {
                 Field::Copy(name) => Source::Column(find(name)?),
@@ -107,11 +130,23 @@ impl Extract {
                         anyhow::Ok(Factor::new(column, markers))
                     };
                     let factors = [factor(0)?, factor(1)?];
-                    Source::Product(Box::new(Product { name: name.clone(), factors, centres: *centres, decimal }))
+                    Source::Made(
+                        Made::Product(Product { name: name.clone(), factors, centres: *centres, decimal }).into(),
+                    )
+                }
+                // A table that `apply` has written has the part, and may not have the date.
+                Field::DatePart(part) if lookup.get(&part.date).is_none() && lookup.get(title).is_some() => {
+                    Source::Column(find(title)?)
+                }
+                Field::DatePart(part) => {
+                    let column = find(&part.date)?;
+                    Source::Made(
+                        Made::DatePart(Rebuilder::new(part.clone(), column, missing.of(column).clone())).into(),
+                    )
                 }
             });
         }
-        let target = self.target.iter().filter_map(|name| Some((lookup.get(name)?, name)));
+        let target = self.target.iter().chain(&self.beside_target).filter_map(|name| Some((lookup.get(name)?, name)));
         let also = lookup.all("--also", &self.also)?;
         let mut written: foldhash::HashSet<usize> = sources.iter().filter_map(Source::column).collect();
         for (column, title) in target.chain(also.iter().map(|found| (found.column, &names[found.column]))) {
@@ -135,7 +170,7 @@ impl Layout {
     pub fn take(&self, read: impl Fn(usize) -> Result<Series>) -> Result<DataFrame> {
         let series = |source: &Source| match source {
             Source::Column(column) => read(*column),
-            Source::Product(product) => Ok(product.of(&read)?.into_series()),
+            Source::Made(made) => made.of(&read),
         };
         self.frame(self.sources.iter().map(series).collect::<Result<_>>()?)
     }
@@ -150,9 +185,11 @@ impl Layout {
     pub fn finish(&self) -> Result<Vec<Warning>> {
         let mut warnings = self.renamed.clone();
         for source in &self.sources {
-            if let Source::Product(product) = source {
-                warnings.extend(product.finish()?);
-            }
+            let Source::Made(made) = source else { continue };
+            warnings.extend(match &**made {
+                Made::Product(product) => product.finish()?,
+                Made::DatePart(part) => part.finish()?,
+            });
         }
         Ok(warnings)
     }

@@ -35,7 +35,7 @@ pub fn tag_of(name: &str) -> Option<&str> {
 
 impl<'a> Roles<'a> {
     pub fn new(wanted: &Extract, layout: &'a Layout) -> Self {
-        let targets = Vec::from_iter(wanted.target.clone());
+        let targets = &wanted.target;
         let keeps_tags = targets.iter().all(|name| tag_of(name).is_some());
         let mut n_features = 0;
         let role = |(at, title): (usize, &String)| match targets.iter().position(|name| name == title) {
