@@ -18,7 +18,7 @@ pub const SPEC: Spec = Spec { task: Task::Count, recognises, read };
 /// Under this skewness, which a Poisson count with a mean of 4 has, squared error serves as well.
 const SKEWED: f64 = 0.5;
 /// With this share of zeros, whole numbers that are mostly larger than [`LARGE_COUNT`] are amounts, such as cents.
-const MANY_ZEROS: f64 = 0.5;
+const MANY_ZEROS: f64 = 1.0 / 3.0;
 const LARGE_COUNT: f64 = 100.0;
 
 #[derive(Clone, Debug)]
