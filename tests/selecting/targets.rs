@@ -348,3 +348,22 @@ fn events_may_be_spelled_in_words_and_the_time_is_the_default_target() {
     let dir = Workdir::with_file("t.csv", table.to_string().replacen("y,died", "time,event", 1));
     dir.fsel(["rank", "t.csv"]).says("give the first to --target and the second to --event");
 }
+
+#[test]
+fn less_follow_up_for_later_patients_is_no_drift() {
+    let dice = &mut Dice::new(16);
+    let (marker, months) = (dice.normals(ROWS), Vec::from_iter((0..ROWS).map(|row| row % 48)));
+    let mut has_drift = |trend: f64| {
+        let lifetime =
+            |row: usize| -40.0 * (1.0 - dice.uniform()).ln() / (marker[row] + trend * months[row] as f64).exp();
+        let (deaths, ends): (Vec<f64>, Vec<f64>) =
+            ((0..ROWS).map(lifetime).collect(), months.iter().map(|&month| 49.0 - month as f64).collect());
+        let table = Table::new()
+            .with("entered", months.iter().map(|month| format!("{}-{:02}-01", 2020 + month / 12, 1 + month % 12)));
+        let table =
+            table.with("marker", &marker).with("y", deaths.iter().zip(&ends).map(|(death, end)| death.min(*end)));
+        let data = table.with("died", deaths.iter().zip(&ends).map(|(death, end)| death < end)).save();
+        data.select("forward --event died").selects("marker").warning("drift").is_some()
+    };
+    assert_eq!([has_drift(0.0), has_drift(0.05)], [false, true]);
+}
