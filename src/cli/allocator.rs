@@ -18,6 +18,13 @@ const UNCOUNTED: usize = 20 << 20;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
+/// What mimalloc may still hold of the blocks that were freed. It keeps them for a while, to hand them out again.
+static FREED: AtomicUsize = AtomicUsize::new(0);
+
+unsafe extern "C" {
+    /// With `force`, gives freed memory back to the system at once.
+    safe fn mi_collect(force: bool);
+}
 
 pub fn limit(bytes: u64) {
     LIMIT.store(
@@ -46,6 +53,23 @@ fn checked(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
 fn release(size: usize) {
     if size >= COUNTED_FROM {
         IN_USE.fetch_sub(size, Ordering::Relaxed);
+        FREED.fetch_add(size, Ordering::Relaxed);
+    }
+}
+
+/// Gives freed blocks back before they, with one more of `size`, could carry the process past the limit.
+#[inline]
+fn make_room(size: usize) {
+    /// Each call makes the system clear the pages again, so it must be worth this share of the limit.
+    const LEAST_SHARE: usize = 32;
+    if size >= COUNTED_FROM {
+        let (freed, limit) = (FREED.load(Ordering::Relaxed), LIMIT.load(Ordering::Relaxed));
+        if freed > limit / LEAST_SHARE
+            && IN_USE.load(Ordering::Relaxed).saturating_add(size) > limit.saturating_sub(freed)
+        {
+            FREED.store(0, Ordering::Relaxed);
+            mi_collect(true);
+        }
     }
 }
 
@@ -53,12 +77,14 @@ fn release(size: usize) {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        make_room(layout.size());
         // SAFETY: the caller's terms are mimalloc's.
         checked(layout.size(), || unsafe { MiMalloc.alloc(layout) })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        make_room(layout.size());
         // SAFETY: as above.
         checked(layout.size(), || unsafe { MiMalloc.alloc_zeroed(layout) })
     }
@@ -66,6 +92,7 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         release(layout.size());
+        make_room(size);
         // SAFETY: as above.
         checked(size, || unsafe { MiMalloc.realloc(pointer, layout, size) })
     }
