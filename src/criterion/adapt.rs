@@ -36,6 +36,30 @@ impl Spec {
         (view.is_modelled() || is_weighted).then_some(build)
     }
 
+    /// Whether `view` has more mostly-zero columns than it can afford, so that a sieve must narrow them first.
+    pub fn needs_sieve(&self, view: &View) -> bool {
+        /// Each target keeps a score for each column.
+        const MOST_SCORES: usize = 4_000_000;
+        /// One pass over this many cells takes from seconds to a minute.
+        const MOST_PASSED_OVER: f64 = 1e9;
+        let n_targets = view.target.members().len().max(1);
+        let stays_sparse = self.reads_sparse && (n_targets == 1 || n_targets * view.features.len() <= MOST_SCORES);
+        match self.family {
+            _ if !view.data.sparsity.is_large => false,
+            Family::External => false,
+            Family::Column => {
+                // The p-values for these read every row.
+                let has_dense_test = self.has_p_values
+                    && (view.target.weights.is_some()
+                        || view.has_dependent_rows()
+                        || needs_residuals(view)
+                        || self.stand_in(view).is_some());
+                (!stays_sparse || has_dense_test) && view.n_cells() * n_targets as f64 > MOST_PASSED_OVER
+            }
+            _ => !stays_sparse,
+        }
+    }
+
     /// What its scores are measured in.
     pub fn unit_for(&self, view: &View, settings: &Settings) -> Result<String> {
         let has_stand_in = self.stand_in(view).is_some();
@@ -49,6 +73,9 @@ impl Spec {
     }
 
     fn reserve(&self, view: &View, n_targets: usize) -> Result<()> {
+        if self.reads_sparse && view.data.sparsity.is_large {
+            return Ok(());
+        }
         let bytes = self.bytes_per_cell * view.n_cells() * n_targets as f64;
         view.control.reserve(bytes, &format!("`{}` on these columns", self.name), "narrow them with --screen mi:500")
     }

@@ -10,6 +10,7 @@ pub const SPEC: Spec = Spec {
     name: "anova",
     unit: "F",
     has_p_values: true,
+    reads_sparse: true,
     doc: Doc {
         formula: "The F statistic of the column across classes, or of a straight line to a numeric target. Ordered by the F test's p-value, before any allowance for tails, groups or time.",
         source: "Fisher (1925)",

@@ -5,6 +5,7 @@ use super::engine::p_value::PValues;
 use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
 use crate::prepare::bins::Binner;
+use crate::prepare::coded::Coder;
 use crate::settings::Settings;
 use crate::stats::association::Association;
 use crate::stats::entropy::{Chance, Estimator, GTest, n_ln_n_table};
@@ -31,20 +32,20 @@ fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
     let binner = Binner::new(&view.target, settings);
     let chance = Chance::scaled(&binner.strata_sizes(), binner.per_row(), &n_ln_n_table(binner.total()));
     let p_values = PValues::new(view, &view.target);
-    let scores = view.reduce(|parts| {
-        let codes = binner.codes(&parts);
-        let table = binner.table(&codes);
-        let found = Association::of_table(&table, codes.levels).test();
+    let (coder, n_rows) = (Coder::new(view, &binner), view.n_rows());
+    let scores = coder.reduce(view, |codes| {
+        let table = coder.table(&codes);
+        let found = Association::of_table(&table, codes.levels()).test();
         let pearson = Test::of_chi2(found.chi2 / binner.per_row(), found.df);
         let test = match settings.estimator() {
-            Estimator::Corrected if !chance.is_scaled() => GTest::check(pearson, &table, codes.levels, &chance),
+            Estimator::Corrected if !chance.is_scaled() => GTest::check(pearson, &table, codes.levels(), &chance),
             _ => pearson,
         };
         let ln_p = Some(match binner.counts {
-            Some(_) => p_values.of_weighted_counts(&binner, codes),
-            None => p_values.of_counts(test, &binner.strata, || codes),
+            Some(_) => p_values.of_weighted_counts(&binner, codes.into_dense(n_rows)),
+            None => p_values.of_counts(test, &binner.strata, || codes.into_dense(n_rows)),
         });
-        Some(Scored { key: -test.ln_p, detail: Detail { ln_p, df: Some(pearson.df), ..Detail::of(pearson.chi2) } })
+        Scored { key: -test.ln_p, detail: Detail { ln_p, df: Some(pearson.df), ..Detail::of(pearson.chi2) } }
     })?;
     Ok(Box::new(Columnwise(scores)))
 }

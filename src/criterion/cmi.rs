@@ -16,6 +16,7 @@ pub const SPEC: Spec = Spec {
     family: Family::Subset,
     is_monotone: |settings| settings.estimator() == Estimator::Plugin,
     effort: |rows| 30.0 * rows,
+    reads_sparse: false,
     doc: Doc {
         formula: "`I(S; y)`, with each combination of the subset's levels as one cell. Monotone with `--estimator plugin`.",
         source: "Brown, Pocock, Zhao and Luján (2012)",

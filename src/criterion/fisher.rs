@@ -10,6 +10,7 @@ pub const SPEC: Spec = Spec {
     name: "fisher",
     unit: "ratio",
     has_p_values: true,
+    reads_sparse: true,
     doc: Doc {
         formula: "The sum of squares between classes over that within them; for regression `r² / (1 − r²)`. The same order and p-values as `anova`.",
         source: "Fisher (1936)",

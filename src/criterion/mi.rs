@@ -5,6 +5,7 @@ use super::engine::p_value::PValues;
 use super::{Criterion, Detail, Doc, Spec};
 use crate::prepare::View;
 use crate::prepare::bins::Binner;
+use crate::prepare::coded::Coder;
 use crate::settings::Settings;
 use crate::stats::entropy::{Chance, Estimator, GTest, bits, bits_per_nat, n_ln_n_table};
 use anyhow::Result;
@@ -29,17 +30,18 @@ pub fn build(view: &mut View, settings: &Settings, scoring: Estimator) -> Result
     let binner = Binner::new(&view.target, &Settings { estimator: Some(scoring), ..settings.clone() });
     let chance = Chance::scaled(&binner.strata_sizes(), binner.per_row(), &n_ln_n_table(binner.total()));
     let (per_bit, p_values) = (bits_per_nat(binner.total()), PValues::new(view, &view.target));
-    let scores = view.reduce(|parts| {
-        let (codes, mut test) = (binner.codes(&parts), GTest::default());
-        test.add(&binner.table(&codes), codes.levels, &chance);
+    let (coder, n_rows) = (Coder::new(view, &binner), view.n_rows());
+    let scores = coder.reduce(view, |codes| {
+        let mut test = GTest::default();
+        test.add(&coder.table(&codes), codes.levels(), &chance);
         let raw = bits(test.information * per_bit);
         let score = if scoring == Estimator::Corrected { raw - test.expected * per_bit } else { raw };
         let test = if settings.estimator() == Estimator::Corrected { test.corrected() } else { test.plain() };
         let ln_p = match binner.counts {
-            Some(_) => p_values.of_weighted_counts(&binner, codes),
-            None => p_values.of_counts(test, &binner.strata, || codes),
+            Some(_) => p_values.of_weighted_counts(&binner, codes.into_dense(n_rows)),
+            None => p_values.of_counts(test, &binner.strata, || codes.into_dense(n_rows)),
         };
-        Some(Scored::plain(Detail { raw: Some(raw), ln_p: Some(ln_p), ..Detail::of(score) }))
+        Scored::plain(Detail { raw: Some(raw), ln_p: Some(ln_p), ..Detail::of(score) })
     })?;
     Ok(Box::new(Columnwise(scores)))
 }

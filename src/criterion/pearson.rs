@@ -10,6 +10,7 @@ pub const SPEC: Spec = Spec {
     name: "pearson",
     unit: "correlation",
     has_p_values: true,
+    reads_sparse: true,
     doc: Doc {
         formula: "`|r|`, with the sign in `raw`; against more than two classes, the correlation ratio η. The same order and p-values as `anova`.",
         source: "Pearson (1895)",

@@ -84,6 +84,8 @@ pub struct Spec {
     pub most_rows: fn(&Target, &Settings) -> usize,
     /// The most features that one subset may hold.
     pub widest: usize,
+    /// Whether a mostly-zero column costs it only the cells that are not zero.
+    pub reads_sparse: bool,
     pub bytes_per_cell: f64,
     /// Roughly the nanoseconds that one subset takes on this many rows, for sizing a search.
     pub effort: fn(f64) -> f64,
@@ -109,6 +111,7 @@ impl Spec {
         tries_last_removals: false,
         most_rows: |_, _| usize::MAX,
         widest: usize::MAX,
+        reads_sparse: false,
         bytes_per_cell: 0.0,
         effort: |_| 200.0,
         doc: Doc { formula: "", source: "", text: "", cost: "", misleads: "" },
@@ -121,6 +124,7 @@ impl Spec {
         options: &[Scope::Counting],
         adapts: Adapts::BySigns,
         recognises_counts: true,
+        reads_sparse: true,
         bytes_per_cell: 1.0,
         ..Self::BASE
     };

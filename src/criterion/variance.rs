@@ -1,9 +1,11 @@
 //! A column's own spread, whatever the target.
 
 use super::engine::column::{self, Scored};
+use super::engine::moments::with_zeros;
 use super::{Detail, Doc, Spec};
 use crate::stats::association::Scaler;
 use crate::stats::finite;
+use crate::stats::margin::Spread;
 
 pub const SPEC: Spec = Spec {
     name: "variance",
@@ -15,11 +17,14 @@ pub const SPEC: Spec = Spec {
         cost: "`n p`",
         misleads: "It depends on each column's unit and says nothing of the target. Use `mi`, or `prune` to drop flat columns.",
     },
+    reads_sparse: true,
     build: |view, _| {
-        column::build(view, |variable| {
-            (!variable.is_nominal())
-                .then(|| Scored::plain(Detail::of(finite(Scaler::fit(&variable.values).deviation().powi(2)))))
-        })
+        let (n_rows, scored) = (view.n_rows(), |deviation: f64| Scored::plain(Detail::of(finite(deviation.powi(2)))));
+        column::build_sparsely(
+            view,
+            |variable| (!variable.is_nominal()).then(|| scored(Scaler::fit(&variable.values).deviation())),
+            |entries| Some(scored(Spread::of(with_zeros(entries, n_rows)?).deviation())),
+        )
     },
     ..Spec::BASE
 };

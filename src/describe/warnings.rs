@@ -24,6 +24,10 @@ pub fn of_reading(data: &Dataset) -> Vec<Warning> {
             );
         }
     }
+    if data.table.query().is_some() && matches!(data.split, Split::Random) && data.target_column.is_some() {
+        let message = "rows with one `qid` belong together; give --group qid, or held-out scores will be optimistic";
+        warnings.push(Warning::new("repeating-identifier", message));
+    }
     let mut counts = indexmap::IndexMap::<String, usize>::new();
     warnings.retain(|warning| {
         *counts.entry(warning.kind.clone()).and_modify(|count| *count += 1).or_insert(1) <= MOST_WARNINGS

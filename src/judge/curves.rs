@@ -2,7 +2,7 @@
 
 use super::exam::{Part, SHRINKAGES, Scores, total};
 use super::holdout::Judge;
-use crate::learner;
+use crate::learner::{self, sparse::AllColumns};
 use crate::prepare::Feature;
 use crate::result::CurvePoint;
 use crate::stats::metric::{Metric, Tally};
@@ -119,9 +119,22 @@ impl Judge<'_> {
 
     /// The metric with every usable column.
     pub fn all_columns(&self, learners: &[&'static learner::Spec]) -> Result<f64> {
+        if AllColumns::is_needed(&self.examples.view) {
+            return self.all_sparse_columns();
+        }
         let (judge, scores) = self.score_all_columns(learners)?;
         let series = Curves::of_one(learners, scores).nested(&judge, |curves, parts| curves.best(&judge, parts, 0..1));
         Ok(judge.summarise(&series).score)
+    }
+
+    /// By the linear learner, at the penalty that the other parts choose.
+    fn all_sparse_columns(&self) -> Result<f64> {
+        let all = AllColumns::new(&self.examples)?;
+        let (learners, sets) = (all.learners(), std::slice::from_ref(&self.examples.view.features));
+        let scores =
+            self.for_folds(0..self.exams.len(), |fold| self.exams[fold].score(&self.scorer, &learners, sets, None))?;
+        let curves = Curves::of_one(&vec![&learner::linear::SPEC; learners.len()], scores.concat());
+        Ok(self.summarise(&curves.nested(self, |curves, parts| curves.best(self, parts, 0..1))).score)
     }
 }
 

@@ -6,6 +6,7 @@ pub mod lasso;
 pub mod leave_out;
 pub mod ridge;
 mod seam;
+pub mod sparse;
 pub mod sweep;
 pub mod tree;
 pub mod vote;

@@ -40,6 +40,9 @@ const SMOOTH: Pace = Pace { resolution: 0.9, end: 1e-2 };
 
 fn run(view: &mut View, limits: &Limits, _: &Settings, findings: &mut Findings) -> Result<()> {
     findings.trace.by_subset = true;
+    if view.data.sparsity.is_large {
+        findings.sieve(view, SPEC.about.name, Problem::most_rows(view), limits)?;
+    }
     let Problem { form, covariates } = Problem::new(view)?;
     let (space, trace, control) = (&space_of(view, limits)?, &mut findings.trace, &view.control);
     match form {

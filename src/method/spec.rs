@@ -2,9 +2,10 @@
 
 use crate::criterion::Id;
 use crate::diagnostic::Warning;
+use crate::learner::sparse::{passing_count, sieve};
 use crate::option::Scope;
 use crate::prepare::View;
-use crate::search::{About, Limits, Space, Trace};
+use crate::search::{About, Limits, PATH_LENGTH, Space, Trace};
 use crate::settings::Settings;
 use anyhow::Result;
 
@@ -23,6 +24,8 @@ pub struct Spec {
 /// What a search or a method leaves behind, also when it is cut short.
 #[derive(Default)]
 pub struct Findings {
+    /// How many features were usable, if a sieve has narrowed them.
+    pub n_candidates: Option<usize>,
     pub trace: Trace,
     pub warnings: Vec<Warning>,
     /// For `relevance`: one for each feature.
@@ -45,6 +48,27 @@ pub struct Verdict {
     pub hits: usize,
     pub rounds: usize,
     pub ln_p: Option<f64>,
+}
+
+impl Findings {
+    /// Narrows the mostly-zero columns of `view` for the method `name`, which reads at most `most_rows` rows.
+    pub fn sieve(&mut self, view: &mut View, name: &str, most_rows: usize, limits: &Limits) -> Result<()> {
+        let size = if limits.size == usize::MAX { PATH_LENGTH } else { limits.size };
+        let count = passing_count(view.n_rows().min(most_rows), size);
+        if view.features.len() <= count {
+            return Ok(());
+        }
+        let n_usable = sieve(view, count)?;
+        if view.features.len() < n_usable {
+            let message = format!(
+                "`{name}` saw the {} of {n_usable} mostly-zero columns that a linear screen passed; `rank -c mi` and `forward -c jmi` score them all",
+                view.features.len()
+            );
+            self.warnings.push(Warning::new("screened", message));
+        }
+        self.n_candidates = Some(n_usable);
+        Ok(())
+    }
 }
 
 /// The limits, fitted to the features that `view` now has.

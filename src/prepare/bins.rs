@@ -57,10 +57,13 @@ pub struct Bins {
 impl Bins {
     /// Quantile bins in which the strata weigh the same, or each value as a bin if there are at most `few`.
     pub fn quantiles(values: &[f64], strata: &[Range<usize>], copies: Option<&[u32]>, bins: usize, few: usize) -> Self {
-        match few_values(values, few) {
-            Some(distinct) => Self { cuts: distinct[..distinct.len().saturating_sub(1)].to_vec() },
-            None => Self { cuts: balanced_cuts(values, strata, copies, bins) },
-        }
+        Self::of_few(values, few).unwrap_or_else(|| Self { cuts: balanced_cuts(values, strata, copies, bins) })
+    }
+
+    fn of_few(values: &[f64], few: usize) -> Option<Self> {
+        let mut cuts = few_values(values, few)?;
+        cuts.pop();
+        Some(Self { cuts })
     }
 
     /// Missing cells are the last level.
@@ -139,7 +142,7 @@ pub struct Binner {
     /// Where the rows have weights.
     pub counts: Option<Counts>,
     binning: Binning,
-    bins: usize,
+    pub(super) bins: usize,
     /// How many distinct values stay as they are.
     few: usize,
     /// How many rows a label needs to stay a level.
@@ -207,6 +210,14 @@ impl Binner {
             self.column(&Variable { values, levels: so_far.levels * next.levels })
         };
         parts.iter().map(|part| self.column(part)).reduce(joint).expect("a feature has a column")
+    }
+
+    /// The bins of a column of numbers, if they do not depend on how often each value occurs.
+    pub(super) fn bins_without_counts(&self, values: &[f64]) -> Option<Bins> {
+        match self.binning {
+            Binning::Quantile => Bins::of_few(values, self.few),
+            Binning::Width => Some(equal_widths(values, self.bins)),
+        }
     }
 
     fn column(&self, variable: &Variable) -> Codes {

@@ -4,7 +4,8 @@ use super::drift;
 use super::outcome::{TargetColumns, Wanted};
 use super::profile::{Profile, gaps_as_level};
 use super::roles::{self, Bundle, Feature, Override, Roles};
-use super::shuffle::Shuffle;
+use super::shuffle::{Head, Shuffle};
+use super::sparse::Sparsity;
 use super::split::Split;
 use super::variable::Variable;
 use crate::control::Control;
@@ -14,6 +15,8 @@ use crate::result::Exclusion;
 use crate::settings::Settings;
 use crate::stats::gather;
 use crate::table::names::Lookup;
+use crate::table::sparse::SparseColumn;
+use crate::table::sparse::libsvm::TAG_PREFIX;
 use crate::table::{Column, Kind, Table};
 use crate::target::{Resolved, Target};
 use anyhow::{Result, ensure};
@@ -38,6 +41,7 @@ pub struct Dataset<'a> {
     /// The columns of `--adjust`.
     pub covariates: Vec<usize>,
     pub split: Split,
+    pub sparsity: Sparsity,
     pub n_folds: usize,
     pub seed: u64,
     /// What each column costs to collect; empty without `--costs`.
@@ -94,14 +98,20 @@ impl<'a> Dataset<'a> {
         };
         let covariates = roles::covariates(names, &lookup, settings, &target_columns)?;
         reserved.extend(&covariates);
+        // A file's other labels are known only when the wanted ones are.
+        reserved.extend(
+            table.own_targets().filter(|_| target_column.is_some_and(|own| table.own_targets().contains(&own))),
+        );
         let Roles { candidates, kept, bundles, mut overrides } = Roles::new(table, &lookup, settings, &reserved)?;
         covariates.iter().for_each(|&column| overrides[column] = Override::All);
         let is_one_stretch =
             |class: &std::ops::Range<usize>| (rows[class.end - 1] - rows[class.start]) as usize + 1 == class.len();
         Ok(Self {
             table,
+            sparsity: Sparsity::new(table, &candidates, &rows)?,
             target_column,
-            target_list: settings.target.clone().filter(|_| target_columns.targets.len() > 1),
+            target_list: (target_columns.targets.len() > 1)
+                .then(|| settings.target.clone().unwrap_or_else(|| format!("{TAG_PREFIX}*"))),
             target_columns,
             n_without_target,
             covariates,
@@ -155,6 +165,9 @@ impl<'a> Dataset<'a> {
 
     /// One column on the rows in use. The first load also profiles it.
     pub fn load(&self, index: usize) -> Result<Column> {
+        if let Some(column) = self.load_sparse(index)? {
+            return Ok(column.into_dense(self.rows.len()));
+        }
         let name = &self.table.names()[index];
         let mut column = self.table.column(index, self.is_categorical[index])?;
         if self.is_categorical[index] {
@@ -170,15 +183,28 @@ impl<'a> Dataset<'a> {
         let column = gaps_as_level(column);
         self.profiles[index].get_or_init(|| {
             let name = if self.table.is_nameless(index) { "" } else { name };
-            let mut profile = Profile::of(name, &column, &in_file, self.sorted_by_class);
-            profile.exclusion.take_if(|reason| match self.overrides[index] {
-                Override::None => false,
-                Override::Guesses => matches!(reason, Exclusion::Identifier | Exclusion::Date),
-                Override::All => true,
-            });
-            profile
+            self.overruled(index, Profile::of(name, &column, &in_file, self.sorted_by_class))
         });
         Ok(column)
+    }
+
+    /// Like [`Self::load`], for a mostly-zero column of a sparse table. Its rows come in no order.
+    pub fn load_sparse(&self, index: usize) -> Result<Option<SparseColumn>> {
+        if !self.sparsity.is_used() || self.is_categorical[index] {
+            return Ok(None);
+        }
+        let Some(column) = self.sparsity.column(self.table, index)? else { return Ok(None) };
+        self.profiles[index].get_or_init(|| self.overruled(index, Profile::of_sparse(&column)));
+        Ok(Some(column))
+    }
+
+    fn overruled(&self, index: usize, mut profile: Profile) -> Profile {
+        profile.exclusion.take_if(|reason| match self.overrides[index] {
+            Override::None => false,
+            Override::Guesses => matches!(reason, Exclusion::Identifier | Exclusion::Date),
+            Override::All => true,
+        });
+        profile
     }
 
     pub fn variable(&self, index: usize) -> Result<Variable> {
@@ -212,13 +238,18 @@ impl<'a> Dataset<'a> {
         }
         let columns = self.candidates.iter().flat_map(|&feature| self.columns_of(feature));
         let columns = columns.map(|column| (column, self.table.names()[column].as_str())).collect();
+        let sparse = |column: usize| control.check().and_then(|()| self.load_sparse(column));
+        let head = if self.sparsity.is_large {
+            Head::of_sparse(columns, sparse, self.rows.len())?
+        } else {
+            Head::of_none(columns)
+        };
         let usable = |column: usize| {
             control.check()?;
             let cells = self.load(column)?;
             Ok(self.exclusion(Feature::Column(column)).is_none().then_some(cells))
         };
-        let shuffle =
-            Shuffle::new(columns, usable, self.columns_at_once(control), &self.target, &self.split, self.seed)?;
+        let shuffle = Shuffle::new(head, usable, self.columns_at_once(control), &self.target, &self.split, self.seed)?;
         Ok(self.shuffle.get_or_init(|| shuffle))
     }
 

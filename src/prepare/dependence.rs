@@ -5,6 +5,10 @@ use super::view::View;
 use crate::stats::dependence::Dependence;
 
 impl View<'_> {
+    pub fn has_dependent_rows(&self) -> bool {
+        matches!(self.data.split, Split::Groups(_) | Split::Time(_))
+    }
+
     /// What `--group` or `--time` says of these rows.
     pub fn dependence(&self) -> Option<Dependence> {
         match &self.data.split {

@@ -1,6 +1,7 @@
 //! A table and a set of rows → what criteria read: bins and bit planes, standardised columns, Gram blocks, folds.
 
 pub mod bins;
+pub mod coded;
 mod dataset;
 mod dependence;
 mod drift;
@@ -15,6 +16,7 @@ mod roles;
 mod rows;
 mod sample;
 mod shuffle;
+mod sparse;
 mod split;
 #[cfg(test)]
 mod tests;

@@ -49,6 +49,8 @@ impl TargetColumns {
             if found.targets.is_empty() {
                 refuse!("target", "--target: {} names no column that could be a target", quoted(list));
             }
+        } else if wanted != Wanted::Nothing && table.own_targets().len() > 1 {
+            found.targets.extend(table.own_targets());
         } else if wanted != Wanted::Nothing {
             found.targets.push(table.default_target(&others));
         }

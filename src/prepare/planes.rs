@@ -1,6 +1,8 @@
-//! Binned columns in the form that counts fastest: bit planes, eight columns to a group, or bytes where levels are many.
+//! Binned columns in the form that counts fastest: bit planes, eight columns to a group, bytes where levels are many,
+//! or lists of cells where most are zero.
 
 use super::bins::{Binner, Codes};
+use super::coded::{Coded, Coder, SparseCodes};
 use super::view::View;
 use crate::kernel::{LANES, Lanes, PlaneBlock, PlaneSet, simd};
 use crate::stats::entropy::n_ln_n_table;
@@ -17,9 +19,41 @@ const MOST_PLANED_LEVELS: usize = 12;
 struct Column {
     feature: usize,
     levels: usize,
-    /// Only one of the two is filled.
-    planes: Vec<u64>,
-    bytes: Vec<u8>,
+    cells: Cells,
+}
+
+#[derive(Default)]
+enum Cells {
+    Listed(Vec<Listed>),
+    Planes(Vec<u64>),
+    Bytes(Vec<u8>),
+    #[default]
+    Taken,
+}
+
+impl Cells {
+    /// Columns share a group only with their like.
+    fn rank(&self) -> usize {
+        match self {
+            Self::Listed(_) => 0,
+            Self::Planes(_) => 1,
+            Self::Bytes(_) | Self::Taken => 2,
+        }
+    }
+}
+
+/// A cell of a mostly-zero column. The rows that are not listed have level 0.
+#[derive(Clone, Copy)]
+struct Listed {
+    row: u32,
+    lane: u8,
+    level: u8,
+}
+
+/// The level of zero changes places with level 0.
+fn listed(SparseCodes { rows, codes, of_zero, .. }: SparseCodes) -> Vec<Listed> {
+    let cells = rows.into_iter().zip(codes).filter(|&(_, code)| code != of_zero);
+    cells.map(|(row, code)| Listed { row, lane: 0, level: if code == 0 { of_zero } else { code } }).collect()
 }
 
 enum Storage {
@@ -29,6 +63,7 @@ enum Storage {
         margins: Vec<Lanes>,
     },
     Bytes(Vec<u8>),
+    Listed(Vec<Listed>),
 }
 
 pub struct Group {
@@ -60,6 +95,8 @@ pub struct Binned {
     words: Vec<Range<usize>>,
     /// How many times each row counts. Planes cannot hold that, so all columns are then bytes.
     copies: Option<Vec<u32>>,
+    /// Each row's stratum, if any column is listed.
+    stratum_of: Vec<u32>,
 }
 
 /// Room for one group's counts, kept from one call to the next.
@@ -73,13 +110,16 @@ impl Binned {
     pub fn new(view: &mut View, binner: &Binner) -> Result<Self> {
         let strata: Vec<Range<usize>> = binner.strata.iter().filter(|rows| !rows.is_empty()).cloned().collect();
         let most_planed = if binner.counts.is_some() { 0 } else { MOST_PLANED_LEVELS };
-        let mut columns = view.reduce(|parts| {
-            let Codes { codes, levels } = binner.codes(&parts);
-            Some(if levels <= most_planed {
-                Column { feature: 0, levels, planes: simd().planes(&codes, levels, &strata), bytes: Vec::new() }
-            } else {
-                Column { feature: 0, levels, planes: Vec::new(), bytes: codes }
-            })
+        let mut columns = Coder::new(view, binner).reduce(view, |coded| Column {
+            feature: 0,
+            levels: coded.levels(),
+            cells: match coded {
+                Coded::Sparse(codes) => Cells::Listed(listed(codes)),
+                Coded::Dense(Codes { codes, levels }) if levels <= most_planed => {
+                    Cells::Planes(simd().planes(&codes, levels, &strata))
+                }
+                Coded::Dense(Codes { codes, .. }) => Cells::Bytes(codes),
+            },
         })?;
         let words = ranges(strata.iter().map(|rows| rows.len().div_ceil(64)));
         let mut binned = Self {
@@ -87,17 +127,19 @@ impl Binned {
             places: vec![(0, 0); columns.len()],
             n_ln_n: n_ln_n_table(binner.total()),
             copies: binner.copies().map(<[u32]>::to_vec),
+            stratum_of: if view.data.sparsity.is_used() { crate::stats::codes(&strata) } else { Vec::new() },
             strata,
             words,
         };
 
         // Columns with equally many levels share a group, so that no lane counts empty planes.
         columns.iter_mut().enumerate().for_each(|(feature, column)| column.feature = feature);
-        columns.sort_by_key(|column| column.levels);
-        let n_planed = columns.partition_point(|column| column.levels <= most_planed);
-        let (planed, plain) = columns.split_at_mut(n_planed);
-        let groups = planed.par_chunks_mut(LANES).chain(plain.par_chunks_mut(1));
-        binned.groups = groups.map(|members| binned.group(members)).collect();
+        columns.sort_by_key(|column| (column.cells.rank(), column.levels));
+        for alike in columns.chunk_by_mut(|a, b| a.cells.rank() == b.cells.rank()) {
+            let lanes = if matches!(alike[0].cells, Cells::Bytes(_)) { 1 } else { LANES };
+            let groups: Vec<Group> = alike.par_chunks_mut(lanes).map(|members| binned.group(members)).collect();
+            binned.groups.extend(groups);
+        }
         for (index, group) in binned.groups.iter().enumerate() {
             group.features.iter().enumerate().for_each(|(lane, &feature)| binned.places[feature] = (index, lane));
         }
@@ -121,24 +163,47 @@ impl Binned {
     fn group(&self, members: &mut [Column]) -> Group {
         let levels = members[members.len() - 1].levels;
         let mut totals = vec![Lanes::default(); levels];
-        let storage = if members[0].bytes.is_empty() {
-            let mut planes = vec![Lanes::default(); (levels - 1) * self.n_words()];
-            for (lane, member) in members.iter_mut().enumerate() {
-                planes
-                    .iter_mut()
-                    .zip(std::mem::take(&mut member.planes))
-                    .for_each(|(words, word)| words.0[lane] = word);
+        let (mut planes, mut listed, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        let is_listed = matches!(members[0].cells, Cells::Listed(_));
+        for (lane, member) in members.iter_mut().enumerate() {
+            match std::mem::take(&mut member.cells) {
+                Cells::Listed(own) => listed.extend(own.into_iter().map(|cell| Listed { lane: lane as u8, ..cell })),
+                Cells::Planes(own) => {
+                    planes.resize((levels - 1) * self.n_words(), Lanes::default());
+                    planes.iter_mut().zip(own).for_each(|(words, word)| words.0[lane] = word);
+                }
+                Cells::Bytes(own) => bytes = own,
+                Cells::Taken => {}
             }
+        }
+        let storage = if is_listed {
+            listed.shrink_to_fit();
+            self.count_listed(&listed, |_| 0, &[self.n_rows() as u32], &mut totals);
+            Storage::Listed(listed)
+        } else if bytes.is_empty() {
             let sizes: Vec<_> = self.words.iter().cloned().zip(self.strata.iter().map(Range::len)).collect();
             let margins = simd().margins(&planes, levels, &sizes);
             margins.iter().enumerate().for_each(|(index, &counts)| totals[index % levels] += counts);
             Storage::Planes { planes, margins }
         } else {
-            let table = self.table(members[0].bytes.clone(), levels);
+            let table = self.table(bytes.clone(), levels);
             table.iter().enumerate().for_each(|(cell, &count)| totals[cell % levels].0[0] += u64::from(count));
-            Storage::Bytes(std::mem::take(&mut members[0].bytes))
+            Storage::Bytes(bytes)
         };
         Group { features: members.iter().map(|member| member.feature).collect(), levels, totals, storage }
+    }
+
+    /// Fills `counts`, which start at 0, as `[part][level]`. `sizes` has the rows in each part.
+    #[inline]
+    fn count_listed(&self, cells: &[Listed], part_of: impl Fn(usize) -> usize, sizes: &[u32], counts: &mut [Lanes]) {
+        let levels = counts.len() / sizes.len();
+        counts.iter_mut().step_by(levels).zip(sizes).for_each(|(zeros, &size)| zeros.0 = [size.into(); LANES]);
+        for &Listed { row, lane, level } in cells {
+            let start = part_of(row as usize) * levels;
+            let copies = self.copies.as_ref().map_or(1, |copies| u64::from(copies[row as usize]));
+            counts[start].0[lane as usize] -= copies;
+            counts[start + level as usize].0[lane as usize] += copies;
+        }
     }
 
     /// A feature as a partner; `None` is a column with one level, to count a group against the classes alone.
@@ -151,6 +216,12 @@ impl Binned {
                     planes.iter().map(|words| words.0[lane]).collect(),
                     margins.iter().map(|counts| counts.0[lane] as u32).collect(),
                 ),
+                Group { levels, storage: Storage::Listed(cells), .. } => {
+                    let mut codes = vec![0; self.stratum_of.len()];
+                    let own = cells.iter().filter(|cell| cell.lane as usize == lane);
+                    own.for_each(|cell| codes[cell.row as usize] = cell.level);
+                    (*levels, simd().planes(&codes, *levels, &self.strata), self.table(codes, *levels))
+                }
                 Group { levels, storage: Storage::Bytes(codes), .. } => {
                     (*levels, simd().planes(codes, *levels, &self.strata), self.table(codes.clone(), *levels))
                 }
@@ -203,6 +274,19 @@ impl Binned {
                     strata,
                     counts,
                 );
+                if by_class {
+                    within = simd().look_up(&self.n_ln_n, counts);
+                    simd().fold_tables(counts, n_cells);
+                }
+            }
+            Storage::Listed(cells) => {
+                let (codes, sizes) =
+                    (self.codes_of(partner), if by_class { &partner.margins } else { &partner.totals });
+                let per_stratum = if by_class { partner.levels } else { 0 };
+                counts.clear();
+                counts.resize(group.levels * sizes.len(), Lanes::default());
+                let part_of = |row: usize| self.stratum_of[row] as usize * per_stratum + codes[row] as usize;
+                self.count_listed(cells, part_of, sizes, counts);
                 if by_class {
                     within = simd().look_up(&self.n_ln_n, counts);
                     simd().fold_tables(counts, n_cells);

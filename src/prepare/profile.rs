@@ -4,6 +4,8 @@ use crate::diagnostic::{Warning, quoted};
 use crate::kernel::{Extent, simd};
 use crate::result::Exclusion;
 use crate::stats::order::count_distinct;
+use crate::stats::random::derive;
+use crate::table::sparse::SparseColumn;
 use crate::table::{Column, Kind, names};
 use std::hash::BuildHasher;
 
@@ -76,6 +78,18 @@ impl Profile {
             fingerprint: simd().fingerprint(values) ^ labels,
             groups: names_groups.then_some(distinct),
             warnings: column.warnings.clone(),
+        }
+    }
+
+    /// `column` has the rows in use. With so many zeros it names neither rows nor groups.
+    pub fn of_sparse(SparseColumn { rows, cells }: &SparseColumn) -> Self {
+        let hashes = rows.iter().zip(&cells.values).map(|(&row, value)| derive(value.to_bits(), row.into()));
+        Self {
+            kind: cells.kind,
+            exclusion: rows.is_empty().then_some(Exclusion::Constant),
+            fingerprint: hashes.fold(cells.labels.len() as u64, u64::wrapping_add),
+            groups: None,
+            warnings: cells.warnings.clone(),
         }
     }
 

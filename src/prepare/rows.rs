@@ -1,5 +1,6 @@
 //! Some of a dataset's rows, with their weights.
 
+use super::sparse::places_of;
 use crate::stats::gather;
 use std::sync::Arc;
 
@@ -28,6 +29,11 @@ impl Rows {
             indices: Some(self.indices.as_ref().map_or_else(|| places.into(), |outer| gather(outer, places).into())),
             weights: self.weights.as_ref().map(|weights| gather(weights, places).into()),
         }
+    }
+
+    /// For each of `n_all` rows, its place among these; `None` where these are all of them.
+    pub fn places(&self, n_all: usize) -> Option<Vec<u32>> {
+        self.indices.as_ref().map(|indices| places_of(indices, n_all))
     }
 
     pub fn weight(&self, place: usize) -> f64 {

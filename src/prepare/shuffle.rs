@@ -7,9 +7,11 @@ use super::split::{Split, hash_cells, hash_text};
 use crate::stats::order::{rising, ties};
 use crate::stats::random::derive;
 use crate::table::Column;
+use crate::table::sparse::SparseColumn;
 use crate::target::Target;
 use anyhow::Result;
 use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Ties are looked for after each batch of this many columns.
 const BATCH: usize = 8;
@@ -23,6 +25,48 @@ pub struct Shuffle {
     pub keys: Vec<u32>,
     /// A number that the rows share which must be held out together.
     pub units: Vec<u32>,
+}
+
+/// The columns that are still to be hashed, and what the others have given.
+pub struct Head<'a> {
+    named: Vec<(usize, &'a str)>,
+    /// For each row; empty if no column has been hashed.
+    hashes: Vec<u64>,
+    /// The chance that two rows agree in all those columns.
+    agreement: f64,
+}
+
+impl<'a> Head<'a> {
+    pub fn of_none(named: Vec<(usize, &'a str)>) -> Self {
+        Self { named, hashes: Vec::new(), agreement: 1.0 }
+    }
+
+    /// Hashes every column that `load` gives. Each tells only a few rows apart, so there is no stopping early.
+    pub fn of_sparse(
+        named: Vec<(usize, &'a str)>,
+        load: impl Fn(usize) -> Result<Option<SparseColumn>> + Sync,
+        n_rows: usize,
+    ) -> Result<Self> {
+        let hashes: Vec<AtomicU64> = (0..n_rows).map(|_| AtomicU64::new(0)).collect();
+        let share_filled = |&(index, name): &(usize, &str)| {
+            let Some(column) = load(index)? else { return Ok(None) };
+            let (salt, entries) = (hash_text(name), column.into_entries());
+            for (row, value) in entries.iter() {
+                hashes[row as usize].fetch_add(derive(salt, value.to_bits()), Ordering::Relaxed);
+            }
+            Ok(Some(entries.rows.len() as f64 / n_rows as f64))
+        };
+        let shares: Vec<Option<f64>> = named.par_iter().map(share_filled).collect::<Result<_>>()?;
+        Ok(Self {
+            agreement: shares.iter().flatten().map(|share| share.powi(2) + (1.0 - share).powi(2)).product(),
+            named: named
+                .into_iter()
+                .zip(shares)
+                .filter_map(|(named, share)| share.is_none().then_some(named))
+                .collect(),
+            hashes: hashes.into_iter().map(AtomicU64::into_inner).collect(),
+        })
+    }
 }
 
 struct Hasher {
@@ -62,10 +106,10 @@ impl Hasher {
 }
 
 impl Shuffle {
-    /// `load` gives one of the `named` columns, or `None` for one that is no candidate. Up to `at_once`
+    /// `load` gives one of the columns that `head` names, or `None` for one that is no candidate. Up to `at_once`
     /// are held at a time.
     pub fn new(
-        mut named: Vec<(usize, &str)>,
+        head: Head,
         load: impl Fn(usize) -> Result<Option<Column>> + Sync,
         at_once: usize,
         target: &Target,
@@ -73,9 +117,11 @@ impl Shuffle {
         seed: u64,
     ) -> Result<Self> {
         let n_rows = target.n_rows();
-        let hashes = if let Split::Groups(groups) = split { groups.clone() } else { vec![0; n_rows] };
-        let mut hasher = Hasher { hashes, tied: (0..n_rows as u32).collect(), chance_copies: n_rows as f64 };
-        if matches!(split, Split::Groups(_)) {
+        let mut hashes = if let Split::Groups(groups) = split { groups.clone() } else { vec![0; n_rows] };
+        hashes.iter_mut().zip(&head.hashes).for_each(|(hash, more)| *hash = hash.wrapping_add(*more));
+        let (mut named, chance_copies) = (head.named, head.agreement * n_rows as f64);
+        let mut hasher = Hasher { hashes, tied: (0..n_rows as u32).collect(), chance_copies };
+        if matches!(split, Split::Groups(_)) || !head.hashes.is_empty() {
             hasher.keep_ties();
         }
         named.sort_by_cached_key(|&(_, name)| (hash_text(name), name));

@@ -3,12 +3,14 @@
 use super::dataset::Dataset;
 use super::roles::Feature;
 use super::rows::Rows;
+use super::sparse::move_to;
 use super::variable::Variable;
 use crate::control::Control;
 use crate::diagnostic::{quoted, refuse};
 use crate::result::Exclusion;
 use crate::stats::metric::{Metric, Scorer, Truth};
 use crate::stats::{mean, product};
+use crate::table::sparse::Entries;
 use crate::target::loss::Loss;
 use crate::target::{Target, Task};
 use anyhow::Result;
@@ -150,16 +152,39 @@ impl<'a> View<'a> {
     /// Turns each feature into what a criterion needs of it, on all cores, holding one column at a time.
     /// Features that are excluded, or for which `reduce` has nothing, leave the view, so the two lists line up.
     pub fn reduce<T: Send>(&mut self, reduce: impl Fn(Vec<Variable>) -> Option<T> + Sync) -> Result<Vec<T>> {
+        self.reduce_features(|view, feature| view.reduce_dense(feature, &reduce))
+    }
+
+    /// Like [`Self::reduce`], but a mostly-zero column of a sparse table goes to `sparse`, with its rows in no order.
+    pub fn reduce_sparsely<T: Send>(
+        &mut self,
+        dense: impl Fn(Vec<Variable>) -> Option<T> + Sync,
+        sparse: impl Fn(Entries) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let places = self.data.sparsity.is_used().then(|| self.rows.places(self.data.rows.len())).flatten();
+        self.reduce_features(|view, feature| {
+            let column = if let Feature::Column(column) = feature { view.data.load_sparse(column)? } else { None };
+            let Some(mut column) = column else { return view.reduce_dense(feature, &dense) };
+            places.iter().for_each(|places| move_to(places, &mut column));
+            Ok(view.data.exclusion(feature).is_none().then(|| sparse(column.into_entries())).flatten())
+        })
+    }
+
+    fn reduce_dense<T>(&self, feature: Feature, reduce: impl Fn(Vec<Variable>) -> Option<T>) -> Result<Option<T>> {
+        let parts = self.parts(feature)?;
+        Ok(self.data.exclusion(feature).is_none().then(|| reduce(parts)).flatten())
+    }
+
+    fn reduce_features<T: Send>(
+        &mut self,
+        reduce: impl Fn(&Self, Feature) -> Result<Option<T>> + Sync,
+    ) -> Result<Vec<T>> {
         let data = self.data;
         self.control.begin("preparing", self.features.len());
         let one = |&feature: &Feature| {
             self.control.check()?;
             self.control.advance(1);
-            if data.exclusion(feature).is_some() {
-                return Ok(None);
-            }
-            let parts = self.parts(feature)?;
-            Ok(data.exclusion(feature).is_none().then(|| reduce(parts)).flatten())
+            if data.exclusion(feature).is_some() { Ok(None) } else { reduce(self, feature) }
         };
         let outcomes: Vec<Result<Option<T>>> = data.for_columns(&self.control, &self.features, one);
         let originals = self.originals();

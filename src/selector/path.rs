@@ -32,7 +32,7 @@ impl Path {
         Ok(Self {
             space: space_of(&view, limits)?,
             n_rows: view.n_rows(),
-            n_candidates: view.features.len(),
+            n_candidates: findings.n_candidates.unwrap_or(view.features.len()),
             features: view.features,
             dropped: view.dropped,
             findings,

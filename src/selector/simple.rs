@@ -6,7 +6,7 @@ use crate::control::catch_halt;
 use crate::criterion::{self, Family, Summed, Weights};
 use crate::method::{self, Findings, space_of};
 use crate::prepare::View;
-use crate::search::{self, Limits, Needs, Problem, Sizing, Trace};
+use crate::search::{self, Limits, Needs, Problem, Rule, Sizing};
 use crate::settings::Settings;
 use anyhow::Result;
 
@@ -20,9 +20,14 @@ pub struct Search<'s> {
 }
 
 impl Search<'_> {
-    fn run(&self, view: &mut View, limits: &Limits, purpose: Purpose, trace: &mut Trace) -> Result<()> {
+    fn run(&self, view: &mut View, limits: &Limits, purpose: Purpose, findings: &mut Findings) -> Result<()> {
         let spec = self.criterion;
         view.with_copies = self.search.sizing == Sizing::Ranking;
+        // A false discovery rate holds only among columns that were not chosen by the target.
+        if spec.needs_sieve(view) && !matches!(limits.rule, Rule::Alpha(_)) {
+            findings.sieve(view, spec.name, (spec.most_rows)(&view.target, self.settings), limits)?;
+        }
+        let trace = &mut findings.trace;
         let mut criterion = spec.instantiate(view, self.settings)?;
         let is_summed = spec.family == Family::Column && self.search.needs != Needs::Moves;
         if is_summed {
@@ -55,7 +60,7 @@ impl Search<'_> {
 impl Selector for Search<'_> {
     fn select<'a>(&self, view: &View<'a>, limits: &Limits, purpose: Purpose) -> Result<Outcome<'a>> {
         let (mut view, mut findings, spec) = (view.clone(), Findings::default(), self.criterion);
-        let halt = catch_halt(self.run(&mut view, limits, purpose, &mut findings.trace))?.err();
+        let halt = catch_halt(self.run(&mut view, limits, purpose, &mut findings))?.err();
         let unit = if spec.weights == Weights::Always && !findings.trace.by_subset {
             "importance".to_owned()
         } else {

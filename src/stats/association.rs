@@ -84,18 +84,24 @@ impl Association {
     /// Numbers in consecutive groups. With two groups the sign says whether the second lies higher.
     pub fn of_groups(values: &[f64], groups: &[Range<usize>]) -> Self {
         let Scaler { middle, shrink, mean, squares, present } = Scaler::fit(values);
-        let (mut between, mut n_groups, mut last) = (0.0, 0.0, 0.0);
-        for rows in groups {
+        let means = groups.iter().filter_map(|rows| {
             let (count, sum, _) = simd().moments(&values[rows.clone()], middle, shrink);
-            if count > 0 {
-                last = sum / count as f64 - mean;
-                between += count as f64 * last * last;
-                n_groups += 1.0;
-            }
+            (count > 0).then(|| (sum / count as f64 - mean, count as f64))
+        });
+        Self::of_means(means, groups.len(), squares, present as f64)
+    }
+
+    /// The same from the centred mean and the size of each of `n_groups` that is not empty, and the total `squares`.
+    pub fn of_means(means: impl Iterator<Item = (f64, f64)>, n_groups: usize, squares: f64, n_rows: f64) -> Self {
+        let (mut between, mut n_present, mut last) = (0.0, 0.0, 0.0);
+        for (mean, size) in means {
+            between += size * mean * mean;
+            n_present += 1.0;
+            last = mean;
         }
-        let sign = if groups.len() == 2 && last < 0.0 { -1.0 } else { 1.0 };
+        let sign = if n_groups == 2 && last < 0.0 { -1.0 } else { 1.0 };
         let correlation = sign * ratio_or_zero(between, squares).min(1.0).sqrt();
-        Self { correlation, df: f64::max(n_groups - 1.0, 0.0), n_rows: present as f64, chi2: None }
+        Self { correlation, df: f64::max(n_present - 1.0, 0.0), n_rows, chi2: None }
     }
 
     /// Two categories, from their contingency table with `width` columns.

@@ -5,6 +5,7 @@ pub mod association;
 mod concordance;
 pub mod dependence;
 pub mod entropy;
+pub mod margin;
 pub mod metric;
 pub mod order;
 pub mod product;

@@ -18,22 +18,20 @@ const MOST_STEPS: usize = 40;
 /// The search ends when Newton's step would add less than this share of `I`.
 const TOLERANCE: f64 = 1e-4;
 
-struct Bin {
+pub struct Bin {
     value: f64,
     share: f64,
 }
 
-/// A column of unit length as a few rising values with mean 0 and variance 1.
-fn histogram(unit: &[f64]) -> Vec<Bin> {
-    let n_rows = unit.len() as f64;
-    // No value at unit length is over 1 in size, which is √n deviations.
+/// Standardised values, each with its number of copies, as a few rising values with mean 0 and variance 1.
+pub fn histogram(standard: impl Iterator<Item = (f64, f64)>, n_rows: f64) -> Vec<Bin> {
+    // No value lies more than √n deviations from the mean.
     let half = (BINS_PER_ROOT * n_rows.powf(0.25)).ceil() + 1.0;
     let (mut sums, mut counts) = (vec![0.0; 2 * half as usize], vec![0.0; 2 * half as usize]);
-    for value in unit {
-        let z = value * n_rows.sqrt();
+    for (z, copies) in standard {
         let bin = (half + BINS_PER_ROOT * z.abs().sqrt().copysign(z)) as usize;
-        sums[bin] += z;
-        counts[bin] += 1.0;
+        sums[bin] += copies * z;
+        counts[bin] += copies;
     }
     let filled = sums.iter().zip(&counts).filter(|(_, count)| **count > 0.0);
     let mut bins: Vec<Bin> = filled.map(|(sum, count)| Bin { value: sum / count, share: count / n_rows }).collect();
@@ -69,14 +67,20 @@ fn cumulants(x: &[Bin], t: f64) -> Derivatives {
 /// The `r²` that normal columns would need to be as surprising as `r` is between these, which have unit length.
 /// It is never over `r²`.
 pub fn equivalent_r2(x: &[f64], y: &[f64], r: f64) -> f64 {
-    let (x, y, size) = (histogram(x), histogram(y), r.abs());
+    let n_rows = x.len() as f64;
+    let [x, y] = [x, y].map(|unit| histogram(unit.iter().map(|value| (value * n_rows.sqrt(), 1.0)), n_rows));
+    equivalent_r2_of_bins(&x, &y, r)
+}
+
+pub fn equivalent_r2_of_bins(x: &[Bin], y: &[Bin], r: f64) -> f64 {
+    let size = r.abs();
     let (mut low, mut high, mut t) = (0.0, f64::INFINITY, size);
     let mut rate = 0.0f64;
     for _ in 0..MOST_STEPS {
         let mut mean = Derivatives::default();
-        for bin in &y {
+        for bin in y {
             let weight = bin.value * r.signum();
-            let of_bin = cumulants(&x, t * weight);
+            let of_bin = cumulants(x, t * weight);
             mean.value += bin.share * of_bin.value;
             mean.first += bin.share * weight * of_bin.first;
             mean.second += bin.share * weight * weight * of_bin.second;

@@ -1,7 +1,8 @@
 //! Raises a textbook p-value where the data break the test's assumptions, and leaves it alone elsewhere.
 
 use super::dependence::Dependence;
-use super::saddlepoint::equivalent_r2;
+use super::margin::Margin;
+use super::saddlepoint::{equivalent_r2, equivalent_r2_of_bins};
 use super::scores::Scores;
 use super::shape::{NORMAL_KURTOSIS, Shape};
 use super::{ratio_or_zero, tail};
@@ -24,6 +25,13 @@ pub struct Test {
     /// The statistic in the form that tends to chi-square with `df` degrees of freedom.
     pub chi2: f64,
     pub df: f64,
+}
+
+/// Yates' correction for any values: `r` less half of what `n_rows` influential observations add to it.
+fn less_influence(r: f64, [x, y]: [&Shape; 2], n_rows: f64) -> f64 {
+    let (a, b) = (x.kurtosis, y.kurtosis);
+    let one_row = ((a.max(b) - NORMAL_KURTOSIS).max(0.0) * a.min(b)).sqrt() / x.n_rows;
+    (r.abs() - n_rows * one_row / 2.0).max(0.0).copysign(r)
 }
 
 impl Test {
@@ -84,6 +92,13 @@ impl Test {
         }
     }
 
+    /// What [`Self::ln_p_of_means`] gives for independent rows that are not near normal, from the correlation `r` and
+    /// the two sides' distributions.
+    pub fn ln_p_of_margins(self, r: f64, x: &Margin, y: &Margin) -> f64 {
+        let r2 = equivalent_r2_of_bins(&x.bins, &y.bins, less_influence(r, [&x.shape, &y.shape], 1.0));
+        self.checked_by(Self::of_chi2(self.chi2 * ratio_or_zero(r2, r * r), self.df)).ln_p
+    }
+
     fn ln_p_of_dependent(self, dependence: &Dependence, scores: &Scores, assumes_normal: bool) -> f64 {
         let overall = self.discounted(scores, dependence.design_effect(scores), assumes_normal).ln_p;
         let local = tail::ln_chi2(dependence.local_chi2(scores), self.df);
@@ -94,12 +109,9 @@ impl Test {
     fn discounted(self, scores: &Scores, design_effect: f64, assumes_normal: bool) -> Self {
         let Scores { x, y } = scores.of_present_rows();
         let r = simd().dot(&x, &y);
-        // Yates' correction for any values: half of what one influential observation adds to r. A test that assumes
-        // nothing has allowed for one row already, but not for the others that come with it.
-        let (a, b) = (Shape::of(&x).kurtosis, Shape::of(&y).kurtosis);
-        let one_row = ((a.max(b) - NORMAL_KURTOSIS).max(0.0) * a.min(b)).sqrt() / x.len() as f64;
+        // A test that assumes nothing has allowed for one row already, but not for the others that come with it.
         let n_rows = if assumes_normal { design_effect } else { design_effect - 1.0 };
-        let corrected = (r.abs() - n_rows * one_row / 2.0).max(0.0).copysign(r);
+        let corrected = less_influence(r, [&Shape::of(&x), &Shape::of(&y)], n_rows);
         let r2 = if assumes_normal { equivalent_r2(&x, &y, corrected) } else { corrected * corrected };
         Self::of_chi2(self.chi2 * ratio_or_zero(r2, r * r) / design_effect, self.df)
     }

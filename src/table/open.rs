@@ -24,7 +24,7 @@ impl Table {
     /// Opens further rows of this table, perhaps in another format, with the `options` that it was read with.
     pub(crate) fn open_like(&self, path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
         let mut options = options.clone();
-        if matches!(*self.source, Source::Sparse(_)) {
+        if self.is_sparse() {
             // The other rows need not have a cell in every column.
             options.known_names.extend_from_slice(&self.names);
         }

@@ -3,7 +3,7 @@
 use super::column::{Column, Kind};
 use super::names::{self, Lookup};
 use super::options::ReadOptions;
-use super::store::{Source, Table};
+use super::store::Table;
 use crate::diagnostic::{Warning, quoted, refuse};
 use anyhow::Result;
 
@@ -29,7 +29,7 @@ const FEATURE_WORDS: [&str; 14] = [
 
 /// A warning if the default target would be just one more sample. It is an error if an option names one of the rows.
 pub fn check(table: &Table, options: &ReadOptions) -> Result<Option<Warning>> {
-    let is_settled = options.transpose || options.labels.is_some() || matches!(*table.source, Source::Sparse(_));
+    let is_settled = options.transpose || options.labels.is_some() || table.is_sparse();
     if is_settled || table.names.len() <= FEWEST_SAMPLES {
         return Ok(None);
     }

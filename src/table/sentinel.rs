@@ -10,6 +10,9 @@ const MOST_CODES: usize = 6;
 /// How many of the other values' ranges lie between them and a code. Long tails and top-coded amounts reach past one.
 const FAR: f64 = 2.0;
 
+/// The values between the nearest codes on either side of zero.
+pub const NO_CODES: std::ops::Range<f64> = (-7.0f64).next_up()..77.0;
+
 /// The sentinels among `values`, rising. `extent` is that of `values`.
 pub fn find(values: &[f64], extent: &Extent) -> Vec<f64> {
     if !is_code(extent.min) && !is_code(extent.max) {
@@ -66,7 +69,7 @@ fn is_round_negative(value: f64) -> bool {
 
 /// Nines, or what surveys use beside them: 97, 998, 77 or -8. A lone positive digit is too often a rating.
 fn is_code(value: f64) -> bool {
-    if !value.is_finite() || (value > -7.0 && value < 77.0) {
+    if !value.is_finite() || NO_CODES.contains(&value) {
         return false;
     }
     let digits = digits(value);

@@ -8,7 +8,7 @@ use super::format::FileFormat;
 use super::missing::Declared;
 use super::options::ReadOptions;
 use super::packed::PackedText;
-use super::sparse::Sparse;
+use super::sparse::{Sparse, SparseColumn};
 use super::typing::Rules;
 use super::{frame, names, parquet, values};
 use crate::diagnostic::{Warning, quoted};
@@ -143,7 +143,8 @@ impl Table {
 
     /// Whether the header leaves this column without a name, as pandas and R do their index.
     pub(crate) fn is_nameless(&self, index: usize) -> bool {
-        index == 0 && self.names[0] == names::positional(0) && self.names.get(1) != Some(&names::positional(1))
+        let is_positional = |at: usize| self.names.get(at) == Some(&names::positional(at));
+        index == 0 && !self.is_sparse() && is_positional(0) && !is_positional(1)
     }
 
     /// Whether this column only names the rows. pandas' name for it outlives its note where another tool copies the file.
@@ -250,6 +251,27 @@ impl Table {
             }
             column => Ok(Column { is_index: self.is_index(index), ..column.with_context(name)? }),
         }
+    }
+
+    /// Whether only the cells that are not zero are held.
+    pub(crate) fn is_sparse(&self) -> bool {
+        matches!(*self.source, Source::Sparse(_))
+    }
+
+    /// `None` unless the column holds numbers or booleans, is mostly zero, and does not name the rows.
+    pub(crate) fn sparse_column(&self, index: usize) -> Result<Option<SparseColumn>> {
+        Ok(match &*self.source {
+            _ if self.is_index(index) || self.is_nameless(index) => None,
+            Source::Sparse(sparse) if index < sparse.matrix.n_columns() => {
+                sparse.sparse_column(index, &self.rules(index, false))
+            }
+            _ => SparseColumn::of_dense(self.column(index, false)?),
+        })
+    }
+
+    /// The column that says which query each row of a libsvm file belongs to.
+    pub(crate) fn query(&self) -> Option<usize> {
+        if let Source::Sparse(sparse) = &*self.source { sparse.query } else { None }
     }
 
     fn rules(&self, index: usize, as_labels: bool) -> Rules<'_> {

@@ -6,12 +6,26 @@ use super::{date, names, sentinel};
 use crate::diagnostic::{counted, some_of};
 use crate::kernel::{Extent, simd};
 
-pub fn settle(mut column: Column, rules: &Rules) -> Column {
-    if column.kind != Kind::Number {
+pub fn settle(column: Column, rules: &Rules) -> Column {
+    if column.kind == Kind::Number { settle_numbers(column, 0, rules) } else { column }
+}
+
+/// For a column of numbers that leaves out its `n_zeros` zeros, of which there is at least one.
+pub fn settle_beside_zeros(mut column: Column, n_zeros: usize, rules: &Rules) -> Column {
+    if rules.markers.numbers.is_empty() && column.values.iter().all(|value| sentinel::NO_CODES.contains(value)) {
         return column;
     }
+    column.values.push(0.0);
+    let mut column = settle_numbers(column, n_zeros - 1, rules);
+    column.values.pop();
+    column
+}
+
+/// The column has `n_copies` further cells, each with a value that occurs in it.
+fn settle_numbers(mut column: Column, n_copies: usize, rules: &Rules) -> Column {
     column.blank(&rules.markers.numbers);
-    let extent = simd().extent(&column.values);
+    let mut extent = simd().extent(&column.values);
+    extent.present += n_copies;
     if !rules.as_labels && !rules.options.keep_sentinels {
         blank_sentinels(&mut column, &extent, rules);
     }

@@ -20,6 +20,7 @@ mod published;
 mod report;
 mod roles;
 mod sparse_files;
+mod sparse_selection;
 mod tables;
 mod transposed;
 mod usage;

@@ -1,5 +1,6 @@
 //! Serves the criteria that score each column alone.
 
+use super::moments::SparseAssociator;
 use super::p_value::PValues;
 use super::weighted::WeightedAssociator;
 use crate::criterion::{BoxedCursor, Criterion, Cursor, Detail, Id, Move, Need};
@@ -9,6 +10,7 @@ use crate::settings::MAX_LEVELS;
 use crate::stats::association::{Association, unit_length};
 use crate::stats::entropy::n_ln_n;
 use crate::stats::{finite, gather, ranges};
+use crate::table::sparse::Entries;
 use crate::target::Target;
 use anyhow::Result;
 
@@ -29,13 +31,26 @@ pub struct Columnwise(pub Vec<Scored>);
 
 /// Scores each column with `score`, which may decline one. A bundle scores as its best column.
 pub fn build(view: &mut View, score: impl Fn(Variable) -> Option<Scored> + Sync) -> Result<Box<dyn Criterion>> {
+    build_sparsely(view, score, |_| None)
+}
+
+/// The same, where `shortcut` may score a mostly-zero column from its other cells.
+pub fn build_sparsely(
+    view: &mut View,
+    score: impl Fn(Variable) -> Option<Scored> + Sync,
+    shortcut: impl Fn(&Entries) -> Option<Scored> + Sync,
+) -> Result<Box<dyn Criterion>> {
+    let n_rows = view.n_rows();
+    let sparse = |entries: Entries| {
+        shortcut(&entries).or_else(|| score(Variable { values: entries.to_dense(n_rows), levels: 0 }))
+    };
     let best = |parts: Vec<Variable>| {
         let n_tests = parts.len() as f64;
         let mut best = parts.into_iter().filter_map(&score).max_by(|a, b| a.key.total_cmp(&b.key))?;
         best.detail.ln_p = best.detail.ln_p.map(|ln_p| (ln_p + n_tests.ln()).min(0.0));
         Some(best)
     };
-    Ok(Box::new(Columnwise(view.reduce(best)?)))
+    Ok(Box::new(Columnwise(view.reduce_sparsely(best, sparse)?)))
 }
 
 impl Criterion for Columnwise {
@@ -120,16 +135,17 @@ pub type Read = fn(&Association) -> (f64, Option<f64>);
 pub fn by_association(view: &mut View, read: Read) -> Result<Box<dyn Criterion>> {
     let (associator, p_values) = (Associator::new(&view.target), PValues::new(view, &view.target));
     let weighted = view.target.weights.as_ref().map(|weights| WeightedAssociator::new(view, weights));
-    build(view, |variable| {
+    let sparse = SparseAssociator::new(view);
+    let scored = |(association, ln_p): (Association, f64)| {
+        let (score, raw) = read(&association);
+        Scored { key: associator.key(&association), detail: Detail { raw, ln_p: Some(ln_p), ..Detail::of(score) } }
+    };
+    let of_dense = |variable: Variable| {
         let plain = || {
             let association = associator.measure(&variable);
             (association, p_values.of_association(&variable, &association))
         };
-        let (association, ln_p) = weighted.as_ref().map_or_else(plain, |weighted| weighted.measure(&variable));
-        let (score, raw) = read(&association);
-        Some(Scored {
-            key: associator.key(&association),
-            detail: Detail { raw, ln_p: Some(ln_p), ..Detail::of(score) },
-        })
-    })
+        Some(scored(weighted.as_ref().map_or_else(plain, |weighted| weighted.measure(&variable))))
+    };
+    build_sparsely(view, of_dense, |entries| sparse.as_ref()?.measure(entries, &p_values).map(scored))
 }

@@ -6,6 +6,7 @@ pub mod glm;
 pub mod information;
 pub mod linear;
 pub mod marking;
+pub mod moments;
 pub mod p_value;
 pub mod pairwise;
 pub mod partial;

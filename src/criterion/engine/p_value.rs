@@ -6,11 +6,13 @@ use crate::settings::MAX_LEVELS;
 use crate::stats::association::{Association, unit_length};
 use crate::stats::dependence::Dependence;
 use crate::stats::entropy::{Chance, GTest, n_ln_n_table};
+use crate::stats::margin::Margin;
 use crate::stats::ratio_or_zero;
 use crate::stats::scores::{Scores, label_means, weighted_label_means};
 use crate::stats::shape::Shape;
 use crate::stats::significance::Test;
 use crate::target::Target;
+use std::borrow::Borrow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -82,6 +84,22 @@ impl PValues {
             shape.looks_normal() || (counts_every_row && test.outgrows_tails(&shape, self.target_kurtosis))
         };
         test.ln_p_of_means(is_near_normal, self.dependence.as_ref(), scores)
+    }
+
+    /// [`Self::of_numbers`] for independent rows with no gaps, from the correlation `r` and the sides' distributions.
+    pub fn of_margins<Y: Borrow<Margin>>(
+        &self,
+        test: Test,
+        r: f64,
+        x: impl FnOnce() -> Margin,
+        y: impl FnOnce() -> Y,
+    ) -> f64 {
+        if !test.is_notable() || self.is_target_normal {
+            return test.ln_p;
+        }
+        let x = x();
+        let is_near_normal = x.shape.looks_normal() || test.outgrows_tails(&x.shape, self.target_kurtosis);
+        if is_near_normal { test.ln_p } else { test.ln_p_of_margins(r, &x, y().borrow()) }
     }
 
     /// The G-test of weighted counts, on their effective number of rows.

@@ -24,17 +24,22 @@ pub struct Problem {
     pub covariates: Option<usize>,
 }
 
+fn is_squared(view: &View) -> bool {
+    view.target.task == Task::Regression && matches!(view.target.response, Response::Plain)
+}
+
 impl Problem {
+    pub fn most_rows(view: &View) -> usize {
+        if is_squared(view) { usize::MAX } else { MOST_SMOOTH_ROWS }
+    }
+
     /// Leaves `view` with the rows and features that are fitted.
     pub fn new(view: &mut View) -> Result<Self> {
-        let is_squared = view.target.task == Task::Regression && matches!(view.target.response, Response::Plain);
-        if !is_squared {
-            *view = view.sample(MOST_SMOOTH_ROWS)?;
-        }
+        *view = view.sample(Self::most_rows(view))?;
         let (mut matrix, loss) = (Matrix::new(view, None)?, view.target.loss(Metric::D2, weights(view)));
         let block = Covariates::new(view, &*loss)?.columns;
         let covariates = (!block.is_empty()).then(|| matrix.push(block));
-        let form = if is_squared {
+        let form = if is_squared(view) {
             Form::Squared(Gram::of_matrix(matrix, &view.target, Model::LeastSquares, 0.0).filled(&view.control)?)
         } else {
             Form::Smooth(matrix, loss)

@@ -11,7 +11,7 @@ pub struct Matrix {
     values: Values,
 }
 
-/// One column's cells that are not zero, by rising row. NaN is a missing cell.
+/// One column's cells that are not zero. A matrix gives them by rising row. NaN is a missing cell.
 #[derive(Clone, Debug, Default)]
 pub struct Entries {
     pub rows: Vec<u32>,
@@ -68,6 +68,10 @@ impl Matrix {
             (rows, Values::Double(values))
         };
         Self { n_rows, starts, rows, values }
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.starts.len() - 1
     }
 
     /// How many cells of a column are held.

@@ -8,5 +8,5 @@ mod numbering;
 mod source;
 
 pub use cells::{Budget, Cells};
-pub use matrix::{Entries, Matrix};
-pub use source::Sparse;
+pub use matrix::{Entries, Matrix, is_mostly_zero};
+pub use source::{Sparse, SparseColumn};

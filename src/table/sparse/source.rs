@@ -1,10 +1,39 @@
 //! A sparse matrix with what a file says about its columns.
 
-use super::matrix::{Matrix, is_mostly_zero};
+use super::matrix::{Entries, Matrix, is_mostly_zero};
 use crate::table::column::{Column, Kind};
 use crate::table::typing::Rules;
 use crate::table::untyped::{ABSENT, Spellings};
+use crate::table::values;
 use foldhash::HashMap;
+
+/// A mostly-zero column of numbers or booleans.
+#[derive(Clone)]
+pub struct SparseColumn {
+    pub rows: Vec<u32>,
+    /// Its values are those of `rows`, and none is zero.
+    pub cells: Column,
+}
+
+impl SparseColumn {
+    /// `None` unless `column` is mostly zero.
+    pub fn of_dense(column: Column) -> Option<Self> {
+        let n_cells = column.values.iter().filter(|&&value| value != 0.0).count();
+        let is_sparse =
+            matches!(column.kind, Kind::Number | Kind::Boolean) && is_mostly_zero(n_cells, column.values.len());
+        let Entries { rows, values } = is_sparse.then(|| Entries::of_dense(&column.values))?;
+        Some(Self { rows, cells: Column { values, ..column } })
+    }
+
+    pub fn into_entries(self) -> Entries {
+        Entries { rows: self.rows, values: self.cells.values }
+    }
+
+    pub fn into_dense(self, n_rows: usize) -> Column {
+        let values = Entries { rows: self.rows, values: self.cells.values }.to_dense(n_rows);
+        Column { values, ..self.cells }
+    }
+}
 
 pub struct Sparse {
     pub matrix: Matrix,
@@ -48,6 +77,17 @@ impl Sparse {
             column.rows.push(*place);
         }
         Some(column)
+    }
+
+    /// [`Self::column`] as the rules settle it, in time that follows its cells.
+    pub fn sparse_column(&self, index: usize, rules: &Rules) -> Option<SparseColumn> {
+        if !self.is_mostly_zero(index) || self.words.contains_key(&index) || rules.markers.numbers.contains(&0.0) {
+            return None;
+        }
+        let Entries { rows, values } = self.matrix.column(index);
+        let cells =
+            values::settle_beside_zeros(Column::of(Kind::Number, values), self.matrix.n_rows - rows.len(), rules);
+        Some(SparseColumn { rows, cells })
     }
 
     pub fn column(&self, index: usize, rules: &Rules) -> Column {
