@@ -4,6 +4,7 @@
   sweep    every command and criterion on many kinds of table, beside the time to read the file
   scale    peak memory, growth with rows and columns, and the gain from a second thread
   boost    one fit of boosted trees, beside XGBoost and LightGBM at the same held-out loss
+  sparse   libsvm files beside scikit-learn, and the memory of a million columns
   quality  accuracy of the chosen columns on held-out rows of public tables
 
 Set FSEL to time a given binary and skip the build. Tables are cached in target/benchmark/tables.
@@ -20,6 +21,7 @@ import suite_boost
 import suite_peers
 import suite_quality
 import suite_scale
+import suite_sparse
 import suite_sweep
 from bench import Bench
 
@@ -28,6 +30,7 @@ SUITES = {
     "sweep": suite_sweep.run,
     "scale": suite_scale.run,
     "boost": suite_boost.run,
+    "sparse": suite_sparse.run,
     "quality": suite_quality.run,
 }
 
