@@ -8,7 +8,7 @@ use crate::prepare::{Dataset, Feature, Wanted, with_derived_columns};
 use crate::result::Exclusion;
 use crate::settings::Settings;
 use crate::stats::order::count_distinct;
-use crate::table::{Dialect, Kind, Table};
+use crate::table::{Column, Dialect, Kind, Table};
 use crate::target::Task;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -52,11 +52,7 @@ pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<
     let facts = |(index, name): (usize, &String)| {
         control.check()?;
         control.advance(1);
-        let mut column = data.load(index)?;
-        // The counts are the file's: of all rows, and with the gaps that a ticked box has as a level.
-        if data.rows.len() < table.n_rows() || column.kind == Kind::Boolean {
-            column.values = table.column(index, false)?.values;
-        }
+        let column = cells_in_file(&data, index)?;
         let given = data.role_of(index);
         let reason = data.exclusion(Feature::Column(index)).filter(|_| given.is_none());
         let role = given.unwrap_or(if reason.is_some() { "excluded" } else { "feature" });
@@ -79,4 +75,20 @@ pub fn inspect(table: &Table, settings: &Settings, control: &Control) -> Result<
         columns: table.names().par_iter().enumerate().map(facts).collect::<Result<_>>()?,
         warnings: warnings::of_reading(&data).into_iter().chain(no_target).collect(),
     })
+}
+
+/// The counts are the file's: of all rows, and with the gaps that a ticked box has as a level.
+/// In a mostly-zero column, one zero stands for them all.
+fn cells_in_file(data: &Dataset, index: usize) -> Result<Column> {
+    if data.load_sparse(index)?.is_some()
+        && let Some(mut column) = data.table.sparse_column(index)?
+    {
+        column.cells.values.push(0.0);
+        return Ok(column.cells);
+    }
+    let mut column = data.load(index)?;
+    if data.rows.len() < data.table.n_rows() || column.kind == Kind::Boolean {
+        column.values = data.table.column(index, false)?.values;
+    }
+    Ok(column)
 }

@@ -65,7 +65,7 @@ fn of_content(content: Content, path: &Path, options: &ReadOptions, control: &Co
         }
         FileFormat::Parquet => Decoded::Parquet(Parts::open(vec![content.into_part(path)?])?),
         FileFormat::Arrow => {
-            let arrow::Loaded { frame, index } = arrow::read(content, path, control)?;
+            let arrow::Loaded { frame, index } = arrow::read(content, path, &mut warnings, control)?;
             Decoded::Frame { frame, index }
         }
         FileFormat::Workbook => Decoded::Text(workbook::read(content, path, options, &mut warnings, control)?),

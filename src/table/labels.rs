@@ -90,7 +90,7 @@ pub fn join(mut table: Table, mut labels: Table, options: &ReadOptions) -> Resul
         table.warnings.extend((!names.is_empty()).then(|| Warning::new(kind, message)));
     }
     table.index.extend(own.name_rows().then_some(own.column));
-    Ok(table.join(Joined { table: labels, columns, rows }))
+    Ok(table.join(Joined { table: labels, columns, rows, is_by_name: true }))
 }
 
 const TRANSPOSE: &str = "the labels name the table's columns, so give --transpose";

@@ -24,6 +24,8 @@ impl Table {
     /// Opens further rows of this table, perhaps in another format, with the `options` that it was read with.
     pub(crate) fn open_like(&self, path: &Path, options: &ReadOptions, control: &Control) -> Result<Self> {
         let mut options = options.clone();
+        // Labels in the order of these rows say nothing of any others.
+        options.labels.take_if(|_| !self.joined.as_ref().is_some_and(|joined| joined.is_by_name));
         if self.is_sparse() {
             // The other rows need not have a cell in every column.
             options.known_names.extend_from_slice(&self.names);

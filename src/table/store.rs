@@ -31,6 +31,7 @@ pub(super) struct Joined {
     pub columns: Vec<usize>,
     /// For each row, its row in the second table.
     pub rows: Vec<Option<u32>>,
+    pub is_by_name: bool,
 }
 
 pub(super) struct Derived {
@@ -95,7 +96,7 @@ impl Table {
     /// Adds the columns of `other`, which has the same rows.
     pub(crate) fn beside(self, other: Self) -> Self {
         let (columns, rows) = ((0..other.names.len()).collect(), (0..other.n_rows as u32).map(Some).collect());
-        self.join(Joined { table: other, columns, rows })
+        self.join(Joined { table: other, columns, rows, is_by_name: false })
     }
 
     /// Where both tables have a name, the second one's column keeps it.

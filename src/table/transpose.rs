@@ -7,7 +7,7 @@ use super::options::ReadOptions;
 use super::quoting::push_cell;
 use super::records::Slab;
 use super::spelling::is_missing_marker;
-use super::{frame, rows, schema};
+use super::{frame, rows, schema, totals};
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result, ensure};
@@ -20,24 +20,40 @@ pub const SAMPLE: &str = "sample";
 /// Consecutive cells of one of the file's columns, each quoted as needed and followed by a comma.
 type Piece = Vec<u8>;
 
+/// The cells of one column of `blocks`, without their outer quotes.
+fn cells(blocks: &[Vec<Piece>], column: usize) -> impl Iterator<Item = &[u8]> {
+    blocks.iter().flat_map(move |block| {
+        let mut is_quoted = false;
+        let cells = block[column].split_inclusive(move |&byte| {
+            is_quoted ^= byte == b'"';
+            byte == b',' && !is_quoted
+        });
+        cells.map(|cell| match cell {
+            [b'"', inner @ .., b'"', b','] | [inner @ .., b','] | inner => inner.trim_ascii(),
+        })
+    })
+}
+
 /// The file's columns, which become the rows.
 struct Columns {
     /// Empty if the file has no header.
     names: Vec<String>,
     /// `[block of rows][column]`.
     blocks: Vec<Vec<Piece>>,
-    /// Whether the first column holds the features' names.
-    has_feature_names: bool,
+    /// The column that holds the features' names.
+    feature_names: Option<usize>,
 }
 
 impl Columns {
     fn into_text(self, options: ReadOptions) -> Text {
         let (mut text, width) = (Vec::new(), self.blocks.first().map_or(0, Vec::len));
         text.reserve(self.blocks.iter().flatten().map(Vec::len).sum::<usize>() + self.names.concat().len() + 3 * width);
-        let has_header = self.has_feature_names;
-        for column in 0..width {
+        let has_header = self.feature_names.is_some();
+        for column in
+            self.feature_names.into_iter().chain((0..width).filter(|&column| Some(column) != self.feature_names))
+        {
             if let Some(name) = self.names.get(column) {
-                push_cell(&mut text, if has_header && column == 0 { SAMPLE } else { name }.as_bytes(), b',');
+                push_cell(&mut text, if Some(column) == self.feature_names { SAMPLE } else { name }.as_bytes(), b',');
             }
             self.blocks.iter().for_each(|block| text.extend_from_slice(&block[column]));
             text.pop();
@@ -67,11 +83,11 @@ fn reserve(bytes: usize, n_features: usize, control: &Control) -> Result<()> {
 
 pub fn of_text(text: Text, warnings: &mut Vec<Warning>, control: &Control) -> Result<Text> {
     control.begin("transposing", text.length.unwrap_or(0) as usize);
-    let mut text = dialect::open(text.stream, &ReadOptions { keep_totals: true, ..text.options })?;
+    let mut text = dialect::open(text.stream, &text.options)?;
     let (width, encoding) = (text.names.len(), text.encoding.unwrap_or(encoding_rs::UTF_8));
     let (n_bytes, n_rows) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let split = |slab: &Slab, records: &[usize], (): &mut ()| {
-        let (mut pieces, mut first_cells) = (vec![Piece::new(); width], Vec::new());
+        let mut pieces = vec![Piece::new(); width];
         for &record in records.iter().filter(|&&record| !slab.is_blank(record)) {
             for (piece, field) in pieces.iter_mut().zip(slab.fields(record)) {
                 match slab.content(field) {
@@ -79,21 +95,21 @@ pub fn of_text(text: Text, warnings: &mut Vec<Warning>, control: &Control) -> Re
                     cell => push_cell(piece, encoding.decode_without_bom_handling(&cell).0.as_bytes(), b','),
                 }
             }
-            first_cells
-                .push(String::from_utf8_lossy(slab.content(slab.fields(record).start).trim_ascii()).into_owned());
         }
         pieces.iter_mut().for_each(Vec::shrink_to_fit);
         let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
         reserve(add(&n_bytes, slab.text.len() + size_of::<Piece>() * width), add(&n_rows, records.len()), control)?;
-        Ok((pieces, first_cells))
+        Ok(pieces)
     };
-    let (mut blocks, mut first_column) = (Vec::new(), Vec::new());
-    rows::for_each_run(&mut text, usize::MAX, control, split, |(pieces, first_cells)| {
+    let mut blocks = Vec::new();
+    let ending = rows::for_each_run(&mut text, usize::MAX, control, split, |pieces| {
         blocks.push(pieces);
-        first_column.extend(first_cells);
         Ok(())
     })?;
-    ensure!(!first_column.is_empty(), "there are no rows; check the step that wrote the file");
+    let sum = |column| cells(&blocks, column).map(|cell| totals::amount(cell, text.dialect.likely_decimal())).sum();
+    let last_rows = ending.settle(|| Ok((0..width).map(sum).collect()), warnings)?;
+    blocks.extend(last_rows);
+    ensure!(cells(&blocks, 0).next().is_some(), "there are no rows; check the step that wrote the file");
     warnings.extend(text.warnings.into_iter().map(|warning| match warning.kind.as_str() {
         "no-header" => Warning::new(
             "no-header",
@@ -102,22 +118,27 @@ pub fn of_text(text: Text, warnings: &mut Vec<Warning>, control: &Control) -> Re
         _ => warning,
     }));
     let names = if text.dialect.header { text.names } else { Vec::new() };
-    let has_feature_names = names.first().is_some_and(String::is_empty) || are_names(&first_column, !names.is_empty());
+    let is_first = names.first().is_some_and(|name| name.is_empty() || are_identifiers(cells(&blocks, 0)));
+    let feature_names = is_first.then_some(0).or_else(|| (0..width).find(|&column| are_words(cells(&blocks, column))));
     let decimal = (text.dialect.delimiter == ';').then(|| text.dialect.likely_decimal()).or(text.dialect.decimal);
-    Ok(Columns { names, blocks, has_feature_names }.into_text(ReadOptions { decimal, ..ReadOptions::default() }))
+    Ok(Columns { names, blocks, feature_names }.into_text(ReadOptions { decimal, ..ReadOptions::default() }))
 }
 
-/// Mostly words, or under a header whole numbers that never repeat, as the identifiers of genes are.
-fn are_names(cells: &[String], has_header: bool) -> bool {
-    /// Fewer counts than this may well differ by chance.
-    const FEWEST_IDENTIFIERS: usize = 20;
+fn are_words<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    const SAMPLED: usize = 20;
     let is_number =
         |cell: &str| [Decimal::Point, Decimal::Comma].iter().any(|&mark| number::read(cell, mark).is_some());
-    let n_words = cells.iter().filter(|cell| !cell.is_empty() && !is_missing_marker(cell) && !is_number(cell)).count();
+    let is_word = |cell: &str| !cell.is_empty() && !is_missing_marker(cell) && !is_number(cell);
+    let words: Vec<bool> = cells.take(SAMPLED).map(|cell| is_word(&String::from_utf8_lossy(cell))).collect();
+    2 * words.iter().filter(|&&is_word| is_word).count() > words.len()
+}
+
+/// Whole numbers that never repeat, as the identifiers of genes are.
+fn are_identifiers<'a>(mut cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    /// Fewer counts than this may well differ by chance.
+    const FEWEST: usize = 20;
     let mut seen = foldhash::HashSet::default();
-    let mut is_new_identifier = |cell: &String| cell.parse::<u64>().is_ok_and(|identifier| seen.insert(identifier));
-    2 * n_words > cells.len()
-        || (has_header && cells.len() >= FEWEST_IDENTIFIERS && cells.iter().all(&mut is_new_identifier))
+    cells.all(|cell| cell.iter().all(u8::is_ascii_digit) && seen.insert(cell)) && seen.len() >= FEWEST
 }
 
 /// `index` names the columns that pandas wrote for its index, of which the first holds the features' names.
@@ -126,9 +147,9 @@ pub fn of_frame(table: &DataFrame, index: &[String], control: &Control) -> Resul
     const GROWTH: usize = 3;
     reserve(GROWTH * table.estimated_size(), table.height(), control)?;
     ensure!(table.height() > 0, "there are no rows; check the step that wrote the file");
-    let mut columns: Vec<_> = table.columns().iter().map(|column| column.as_materialized_series()).collect();
+    let columns: Vec<_> = table.columns().iter().map(|column| column.as_materialized_series()).collect();
     let is_index = |name: &str| index.iter().any(|own| own == name);
-    columns.sort_by_key(|series| !is_index(series.name()));
+    let of_index = columns.iter().position(|series| is_index(series.name()));
     let piece = |series: &&polars::prelude::Series| {
         control.check()?;
         // A narrow float keeps the value that it has when it is read untransposed.
@@ -140,7 +161,7 @@ pub fn of_frame(table: &DataFrame, index: &[String], control: &Control) -> Resul
         Ok(piece)
     };
     let columns = Columns {
-        has_feature_names: is_index(columns[0].name()) || frame::is_text(columns[0].dtype()),
+        feature_names: of_index.or_else(|| columns.iter().position(|series| frame::is_text(series.dtype()))),
         blocks: vec![columns.iter().map(piece).collect::<Result<_>>()?],
         names: columns.iter().map(|series| series.name().to_string()).collect(),
     };

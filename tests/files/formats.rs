@@ -232,6 +232,13 @@ fn apply_writes_to_arrow_what_it_writes_to_parquet() {
 }
 
 #[test]
+fn an_arrow_type_that_polars_lacks_costs_only_its_column() {
+    let found = Workdir::new().fsel(["inspect", &fixture("formats/rare_types.arrows")]).json();
+    assert_eq!(each(&found["columns"], "type"), "text,text,nested,number");
+    assert_eq!((&found["rows"], each(&found["warnings"], "kind")), (&2.into(), "unreadable".into()));
+}
+
+#[test]
 fn a_cut_off_arrow_file_does_not_load() {
     for is_stream in [false, true] {
         let bytes = arrow_bytes(Numbers::random(0, 50, 9).frame(), is_stream);

@@ -95,6 +95,9 @@ fn a_bad_matrix_is_an_error() {
     ] {
         run(&Workdir::with_file("t", format!("%%MatrixMarket matrix {text}")), "inspect t").exits(1).says(words);
     }
+    let dir = Workdir::with_file("t", "%%MatrixMarket matrix array real general\n1 1\n1\n");
+    dir.write("pick.json", picking(&["column_2"]));
+    run(&dir, "apply pick.json t").exits(1).says("a selected column is missing");
 }
 
 fn to_libsvm(content: &str, selected: &[&str], target: &str, options: &str) -> (crate::common::Run, Workdir) {

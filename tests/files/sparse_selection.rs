@@ -37,6 +37,8 @@ fn sparse_columns_score_as_dense_ones_do() {
         numbers.rows[3][24] = f64::NAN;
         let dir = Workdir::with_file("dense", numbers.csv());
         dir.write("sparse", numbers.libsvm());
+        let [dense, sparse] = ["dense", "sparse"].map(|file| run(&dir, &format!("inspect {file}")).json());
+        assert_eq!(sparse["columns"], dense["columns"]);
         for command in commands {
             let [dense, sparse] = ["dense", "sparse"].map(|file| run(&dir, &format!("{command} {file}")).json());
             assert!(warning(&dense, "sentinel").is_some() && !strings(&dense["selected"]).is_empty(), "{command}");

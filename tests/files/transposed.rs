@@ -50,6 +50,9 @@ fn labels_without_names_are_matched_in_order() {
         let result = run(&with_labels(format!("{header}{}\n", labels.join("\n"))), RANK).json();
         assert_eq!((&result["selected"][0], &result["input"]["rows"]), (&"g7".into(), &40.into()));
     }
+    let dir = with_labels(table("class", 40, |row| class_of(row).into()));
+    dir.write("new.csv", expression());
+    run(&dir, &format!("{RANK} --test new.csv")).exits(1).says("no column matches `class`");
     run(&with_labels(table("class", 39, |row| class_of(row).into())), RANK).exits(1).says("40 rows").says("39");
 }
 
@@ -79,6 +82,8 @@ fn every_usual_layout_is_transposed() {
     for text in [
         "gene,s1,s2\na,1.5,2\nb,3,4\n",
         ",s1,s2\na,1.5,2\n\nb,3,4\n",
+        "s1,s2,gene\n1.5,2,a\n3,4,b\n",
+        "gene,s1,s2\na,1.5,2\nb,3,4\nTotal,4.5,6\n",
         "\"s1\"\t\"s2\"\n\"a\"\t1.5\t2\n\"b\"\t3\t4\n",
         "# made by a tool\ngene\ts1\ts2\r\na\t1.5\t2\r\nb\t3\t4\r\n",
     ] {

@@ -88,7 +88,7 @@ impl Information {
         let by_cell = simd().look_up(n_ln_n, cells);
         let mut expected = [0.0; LANES];
         for (chance, cells) in partner.within_levels.iter().zip(cells.chunks(group.levels)) {
-            let (leading, rest) = (chance.leading(group.levels), rest_of_chance(chance, cells));
+            let (leading, rest) = (chance.leading(group.levels), rest_of_chance(chance, cells, group.features.len()));
             expected = from_fn(|lane| expected[lane] + leading + rest[lane]);
         }
         let n_rows = self.binned.n_rows();
@@ -117,7 +117,8 @@ impl Information {
         let mut value = raw;
         if self.is_corrected {
             let chance = partner.of_levels.get_or_init(|| Chance::scaled(&partner.column.totals, self.per_row, n_ln_n));
-            let (leading, rest) = (chance.leading(group.levels), rest_of_chance(chance, &group.totals));
+            let (leading, rest) =
+                (chance.leading(group.levels), rest_of_chance(chance, &group.totals, group.features.len()));
             value = from_fn(|lane| (raw[lane] - (leading + rest[lane]) * per_bit).max(0.0));
         }
         (
@@ -129,9 +130,10 @@ impl Information {
 
 /// For each lane, what its `cells` add to the leading term. Where counts are scaled, a group is one column.
 #[inline]
-fn rest_of_chance(chance: &Chance, cells: &[Lanes]) -> [f64; LANES] {
+fn rest_of_chance(chance: &Chance, cells: &[Lanes], n_lanes: usize) -> [f64; LANES] {
     if chance.is_scaled() {
-        [cells.iter().map(|cell| chance.rest_of(cell.0[0] as u32)).sum(); LANES]
+        let of_lane = |lane: usize| cells.iter().map(|cell| chance.rest_of(cell.0[lane] as u32)).sum();
+        from_fn(|lane| if lane < n_lanes { of_lane(lane) } else { 0.0 })
     } else {
         simd().look_up(chance.rest(), cells)
     }

@@ -6,7 +6,6 @@ mod from_table;
 mod from_text;
 mod lossless;
 mod product;
-#[expect(dead_code, reason = "its `Format` gives way to that of `sink`")]
 mod request;
 mod sink;
 mod spool;

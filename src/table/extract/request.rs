@@ -12,13 +12,6 @@ use crate::table::options::ReadOptions;
 use anyhow::{Context, Result};
 use polars::prelude::{DataFrame, IntoColumn, IntoSeries, Series};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    /// With this separator.
-    Text(u8),
-    Parquet,
-}
-
 /// A column to write, by its name.
 #[derive(Clone, PartialEq)]
 pub enum Field {

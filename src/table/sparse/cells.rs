@@ -4,41 +4,63 @@ use crate::control::Control;
 use anyhow::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Numbers, at four bytes each for as long as that is exact. Counts and flags stay so.
-#[derive(Clone)]
+/// Numbers, in the narrowest type that holds them all exactly. Flags and most counts take a byte.
 pub enum Values {
+    Bytes(Vec<u8>),
     Single(Vec<f32>),
     Double(Vec<f64>),
 }
 
 impl Default for Values {
     fn default() -> Self {
-        Self::Single(Vec::new())
+        Self::Bytes(Vec::new())
     }
 }
 
 impl Values {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, value: f64) {
         match self {
+            Self::Bytes(values) if f64::from(value as u8) == value => values.push(value as u8),
             Self::Single(values) if f64::from(value as f32) == value || value.is_nan() => values.push(value as f32),
-            Self::Single(values) => *self = Self::Double(values.iter().map(|&old| old.into()).chain([value]).collect()),
             Self::Double(values) => values.push(value),
+            _ => self.widen_for(value),
         }
     }
 
-    #[inline]
+    #[cold]
+    fn widen_for(&mut self, value: f64) {
+        match self {
+            Self::Bytes(values) => *self = Self::Single(values.iter().map(|&old| old.into()).collect()),
+            Self::Single(values) => *self = Self::Double(values.iter().map(|&old| old.into()).collect()),
+            Self::Double(_) => {}
+        }
+        self.push(value);
+    }
+
+    #[inline(always)]
     pub fn get(&self, at: usize) -> f64 {
         match self {
+            Self::Bytes(values) => values[at].into(),
             Self::Single(values) => values[at].into(),
             Self::Double(values) => values[at],
         }
     }
 
-    pub fn bytes(&self) -> usize {
+    /// The bytes of each value.
+    pub fn width(&self) -> usize {
         match self {
-            Self::Single(values) => 4 * values.len(),
-            Self::Double(values) => 8 * values.len(),
+            Self::Bytes(_) => 1,
+            Self::Single(_) => 4,
+            Self::Double(_) => 8,
+        }
+    }
+
+    fn shrink_to_fit(&mut self) {
+        match self {
+            Self::Bytes(values) => values.shrink_to_fit(),
+            Self::Single(values) => values.shrink_to_fit(),
+            Self::Double(values) => values.shrink_to_fit(),
         }
     }
 }
@@ -61,7 +83,7 @@ pub struct Cells {
 
 impl Cells {
     /// A zero is passed over.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: u32, column: u32, value: f64) {
         if value == 0.0 {
             return;
@@ -102,13 +124,10 @@ impl<'a> Budget<'a> {
         const BYTES_PER_ROW: usize = 32;
         cells.runs.shrink_to_fit();
         cells.columns.shrink_to_fit();
-        match &mut cells.values {
-            Values::Single(values) => values.shrink_to_fit(),
-            Values::Double(values) => values.shrink_to_fit(),
-        }
+        cells.values.shrink_to_fit();
         // The cells are held twice while they are sorted by column.
         let bytes =
-            2 * (4 * cells.columns.len() + cells.values.bytes()) + 8 * cells.runs.len() + BYTES_PER_ROW * n_rows;
+            2 * (4 + cells.values.width()) * cells.columns.len() + 8 * cells.runs.len() + BYTES_PER_ROW * n_rows;
         let total = self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
         self.control.reserve(total as f64, "holding this sparse table", "take a sample of its rows")
     }

@@ -2,7 +2,7 @@
 
 use super::cells::{Budget, Cells};
 use super::matrix::Matrix;
-use super::numbering::Numbering;
+use super::numbering::{Numbering, indices_of};
 use super::source::Sparse;
 use crate::control::Control;
 use crate::table::input::Content;
@@ -40,25 +40,24 @@ impl Rows {
         if line.is_empty() {
             return Ok(());
         }
-        let (row, mut items) = (self.count, lines::items(line).peekable());
-        if let Some(labels) = items.next_if(|item| !item.contains(&b':')) {
+        let (row, mut rest) = (self.count, line);
+        if let Some(labels) = take_item_if(&mut rest, |item| !item.contains(&b':')) {
             self.has_several_labels |= labels.contains(&b',');
             for label in labels.split(|&byte| byte == b',').filter(|label| !label.is_empty()) {
                 self.labels.push(Mark { row, value: lines::number(label).context("its label")? + 0.0 });
             }
         }
-        if let Some(item) = items.next_if(|item| item.starts_with(b"qid:")) {
+        if let Some(item) = take_item_if(&mut rest, |item| item.starts_with(b"qid:")) {
             self.queries.push(Mark { row, value: lines::number(&item[4..]).context("its qid")? });
         }
         indices.clear();
-        for item in items {
-            let Some(colon) = item.iter().position(|&byte| byte == b':').filter(|&colon| colon + 1 < item.len()) else {
-                bail!("{} is not `index:value`; the file may be cut off", shown(item))
-            };
-            let index = lines::index(&item[..colon])?;
-            let value = match item[colon + 1..] {
-                [digit @ b'0'..=b'9'] => f64::from(digit - b'0'),
-                ref text => lines::number(text)?,
+        loop {
+            let (index, value) = match take_plain_pair(&mut rest) {
+                Some(pair) => pair,
+                None => match take_item_if(&mut rest, |_| true) {
+                    Some(item) => pair_of(item)?,
+                    None => break,
+                },
             };
             indices.push(index);
             self.cells.push(row, index, value);
@@ -74,6 +73,45 @@ impl Rows {
         self.count += 1;
         Ok(())
     }
+}
+
+/// Moves `rest` past its next item, if there is one that `is_wanted`.
+fn take_item_if<'a>(rest: &mut &'a [u8], is_wanted: impl Fn(&[u8]) -> bool) -> Option<&'a [u8]> {
+    let text = rest.trim_ascii_start();
+    let (item, later) = text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
+    (!item.is_empty() && is_wanted(item)).then(|| {
+        *rest = later;
+        item
+    })
+}
+
+fn pair_of(item: &[u8]) -> Result<(u32, f64)> {
+    let Some(colon) = item.iter().position(|&byte| byte == b':').filter(|&colon| colon + 1 < item.len()) else {
+        bail!("{} is not `index:value`; the file may be cut off", shown(item))
+    };
+    Ok((lines::index(&item[..colon])?, lines::number(&item[colon + 1..])?))
+}
+
+/// A short cut for the usual item: one space, an index of up to seven digits, a colon and a number.
+/// The index is read from one word of eight bytes, with no branch on its length.
+#[inline(always)]
+fn take_plain_pair(rest: &mut &[u8]) -> Option<(u32, f64)> {
+    const EACH_BYTE: u64 = u64::MAX / 0xFF;
+    let text = rest.strip_prefix(b" ")?;
+    let digits = u64::from_le_bytes(*text.first_chunk()?) ^ (u64::from(b'0') * EACH_BYTE);
+    // A byte's top bit is set from 10 up. A carry reaches only the bytes after the first such.
+    let length = ((digits.wrapping_add(0x76 * EACH_BYTE) | digits) & (0x80 * EACH_BYTE)).trailing_zeros() as usize / 8;
+    let after = text[length..].strip_prefix(b":").filter(|_| length > 0)?;
+    // Neighbouring digits merge into pairs, then fours, then all eight.
+    let pairs = (digits << (64 - 8 * length)).wrapping_mul(1 + (10 << 8)) >> 8 & 0x00FF_00FF_00FF_00FF;
+    let fours = pairs.wrapping_mul(1 + (100 << 16)) >> 16 & 0x0000_FFFF_0000_FFFF;
+    let index = (fours.wrapping_mul(1 + (10_000 << 32)) >> 32) as u32;
+    let (value, used) = match *after {
+        [digit @ b'0'..=b'9', b' ', ..] => (f64::from(digit - b'0'), 1),
+        _ => fast_float2::parse_partial(after).ok()?,
+    };
+    *rest = Some(&after[used..]).filter(|later| later.first().is_none_or(u8::is_ascii_whitespace))?;
+    Some((index, value))
 }
 
 pub fn read(content: Content, options: &ReadOptions, control: &Control) -> Result<Sparse> {
@@ -101,8 +139,8 @@ pub fn read(content: Content, options: &ReadOptions, control: &Control) -> Resul
         all.count += rows.count;
         blocks.push(rows.cells);
     }
-    let numbering =
-        Numbering::apply(&mut blocks, u32::from(!all.has_index_zero), all.last_index, &options.known_names)?;
+    let known = indices_of(&options.known_names).collect();
+    let numbering = Numbering::apply(&mut blocks, u32::from(!all.has_index_zero), all.last_index, known)?;
 
     let (mut names, mut query) = (numbering.names(), None);
     if !all.queries.is_empty() {
@@ -128,7 +166,8 @@ pub fn read(content: Content, options: &ReadOptions, control: &Control) -> Resul
 
 /// The files of extreme classification open with their numbers of rows, features and labels.
 fn starts_with_counts(content: &Content) -> bool {
-    let first = content.start.split(|&byte| byte == content.newline()).next().unwrap_or_default();
+    let newline = content.newline();
+    let first = content.start.split(|&byte| byte == newline).next().unwrap_or_default();
     lines::items(first).count() == 3 && lines::items(first).all(|item| lines::index(item).is_ok())
 }
 
@@ -155,4 +194,32 @@ fn tag_columns(mut labels: Vec<Mark>, mut tags: Vec<f64>, names: &mut Vec<String
     }
     names.extend(tags.iter().map(|tag| format!("{TAG_PREFIX}{tag}")));
     cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{pair_of, take_item_if, take_plain_pair};
+    use crate::stats::random::seeded;
+    use rand::RngExt;
+    use rand::seq::IndexedRandom;
+
+    #[test]
+    fn the_short_cut_reads_what_the_plain_way_reads() {
+        let (mut random, mut n_taken) = (seeded(0, 0), 0);
+        for _ in 0..20_000 {
+            let index = random.random::<u32>() >> random.random_range(0..32);
+            let value = ["1", "25", "-0.5", "1e3", "nan", "1x", "", "1:2"].choose(&mut random).unwrap();
+            let mut line = format!(" {index}:{value} 1234567:1").into_bytes();
+            if random.random_bool(0.3) {
+                let at = random.random_range(0..line.len());
+                line[at] = random.random();
+            }
+            let (mut short, mut plain) = (line.as_slice(), line.as_slice());
+            let Some(found) = take_plain_pair(&mut short) else { continue };
+            let expected = pair_of(take_item_if(&mut plain, |_| true).unwrap()).unwrap();
+            assert_eq!((found.0, found.1.to_bits(), short), (expected.0, expected.1.to_bits(), plain));
+            n_taken += 1;
+        }
+        assert!(n_taken > 5000);
+    }
 }

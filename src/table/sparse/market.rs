@@ -2,7 +2,7 @@
 
 use super::cells::{Budget, Cells};
 use super::matrix::Matrix;
-use super::numbering::Numbering;
+use super::numbering::{Numbering, indices_of};
 use super::source::Sparse;
 use crate::control::Control;
 use crate::table::input::Content;
@@ -114,7 +114,8 @@ pub fn read(content: Content, options: &ReadOptions, control: &Control) -> Resul
     let (mut blocks, counts): (Vec<Cells>, Vec<u64>) = counted.into_iter().unzip();
     let (found, listed) = (counts.iter().sum::<u64>(), layout.n_listed);
     ensure!(found == listed, "the size promises {listed} cells, and there are {found}; the file may be cut off");
-    let numbering = Numbering::apply(&mut blocks, 1, Some(n_columns), &options.known_names)?;
+    let known = indices_of(&options.known_names).filter(|index| (1..=n_columns).contains(index)).collect();
+    let numbering = Numbering::apply(&mut blocks, 1, Some(n_columns), known)?;
     let matrix = Matrix::new(n_rows as usize, numbering.indices.len(), blocks);
     let names = numbering.names();
     Ok(Sparse { positions: numbering.positions(), ..Sparse::new(matrix, names) })

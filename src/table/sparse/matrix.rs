@@ -60,12 +60,10 @@ impl Matrix {
         let mut starts = vec![0; n_columns + 1];
         blocks.iter().flat_map(|block| &block.columns).for_each(|&column| starts[column as usize + 1] += 1);
         (0..n_columns).for_each(|column| starts[column + 1] += starts[column]);
-        let (rows, values) = if blocks.iter().all(|block| matches!(block.values, Values::Single(_))) {
-            let (rows, values) = by_column(&blocks, &starts, |value| value as f32);
-            (rows, Values::Single(values))
-        } else {
-            let (rows, values) = by_column(&blocks, &starts, |value| value);
-            (rows, Values::Double(values))
+        let (rows, values) = match blocks.iter().map(|block| block.values.width()).max() {
+            None | Some(1) => by_column(&blocks, &starts, |value| value as u8, Values::Bytes),
+            Some(4) => by_column(&blocks, &starts, |value| value as f32, Values::Single),
+            _ => by_column(&blocks, &starts, |value| value, Values::Double),
         };
         Self { n_rows, starts, rows, values }
     }
@@ -88,7 +86,7 @@ impl Matrix {
     }
 
     pub fn bytes(&self) -> usize {
-        8 * self.starts.len() + 4 * self.rows.len() + self.values.bytes()
+        8 * self.starts.len() + (4 + self.values.width()) * self.rows.len()
     }
 }
 
@@ -97,7 +95,8 @@ fn by_column<T: Copy + Default + Send>(
     blocks: &[Cells],
     starts: &[usize],
     store: impl Fn(f64) -> T + Sync,
-) -> (Vec<u32>, Vec<T>) {
+    as_values: fn(Vec<T>) -> Values,
+) -> (Vec<u32>, Values) {
     /// Each thread reads all the cells, so more would gain nothing.
     const MOST_STRETCHES: usize = 8;
     let (n_cells, n_stretches) = (starts[starts.len() - 1], rayon::current_num_threads().min(MOST_STRETCHES));
@@ -120,5 +119,5 @@ fn by_column<T: Copy + Default + Send>(
             });
         }
     });
-    (rows, values)
+    (rows, as_values(values))
 }

@@ -15,12 +15,15 @@ pub struct Numbering {
     first: u32,
 }
 
+/// The indices of those `names` that a sparse file could give its columns.
+pub fn indices_of(names: &[String]) -> impl Iterator<Item = u32> {
+    names.iter().filter_map(|name| name.strip_prefix("column_")?.parse().ok()).filter(|&index| index < u32::MAX)
+}
+
 impl Numbering {
     /// Renumbers the columns of `blocks` from 0. The file's indices start at `first`, and are known to reach `last`.
-    /// `known_names` are columns even if they have no cell, so that a selection can be read from any part of the rows.
-    pub fn apply(blocks: &mut [Cells], first: u32, last: Option<u32>, known_names: &[String]) -> Result<Self> {
-        let known = known_names.iter().filter_map(|name| name.strip_prefix("column_")?.parse::<u32>().ok());
-        let known: Vec<u32> = known.filter(|&index| index < u32::MAX).collect();
+    /// The `known` indices are columns even without a cell, so that a selection can be read from any part of the rows.
+    pub fn apply(blocks: &mut [Cells], first: u32, last: Option<u32>, known: Vec<u32>) -> Result<Self> {
         let first = known.iter().copied().fold(first, u32::min);
         let Some(last) = known.iter().copied().chain(last).max() else {
             return Ok(Self { indices: Vec::new(), first });
