@@ -61,7 +61,7 @@ impl Findings {
         let n_usable = sieve(view, count)?;
         if view.features.len() < n_usable {
             let message = format!(
-                "`{name}` saw the {} of {n_usable} mostly-zero columns that a linear screen passed; `rank -c mi` and `forward -c jmi` score them all",
+                "`{name}` saw the {} of {n_usable} mostly-zero columns that a linear screen passed; --screen chooses another",
                 view.features.len()
             );
             self.warnings.push(Warning::new("screened", message));

@@ -188,13 +188,14 @@ impl<'a> View<'a> {
         };
         let outcomes: Vec<Result<Option<T>>> = data.for_columns(&self.control, &self.features, one);
         let originals = self.originals();
-        let (mut features, mut reduced) = (Vec::with_capacity(outcomes.len()), Vec::with_capacity(outcomes.len()));
-        for ((&feature, outcome), is_original) in self.features.iter().zip(outcomes).zip(originals) {
+        let (mut features, mut known) = (Vec::with_capacity(outcomes.len()), self.features.iter().zip(originals));
+        let keep = |outcome: Result<Option<T>>| {
+            let (&feature, is_original) = known.next().expect("there is an outcome for each feature");
             match outcome? {
                 Some(_) if !is_original => self.dropped.push((feature, Exclusion::Duplicate)),
                 Some(value) => {
                     features.push(feature);
-                    reduced.push(value);
+                    return Ok(Some(value));
                 }
                 None if data.kept.contains(&feature) => refuse!(
                     "keep",
@@ -204,7 +205,10 @@ impl<'a> View<'a> {
                 None if data.exclusion(feature).is_none() => self.dropped.push((feature, Exclusion::Unscorable)),
                 None => {}
             }
-        }
+            Ok(None)
+        };
+        // Collected in place, since there may be millions.
+        let reduced = outcomes.into_iter().map(keep).filter_map(Result::transpose).collect::<Result<_>>()?;
         self.features = features;
         Ok(reduced)
     }

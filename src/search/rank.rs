@@ -53,6 +53,7 @@ fn run(problem: &Problem, trace: &mut Trace) -> Result<()> {
         }
         order = chosen;
     }
+    trace.steps.reserve_exact(order.len());
     for id in order {
         trace.push(space, Change::Move(Move::Add(id)), details[id], space.keep.contains(&id).then_some(Note::KEEP));
     }

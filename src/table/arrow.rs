@@ -8,7 +8,7 @@ use super::schema::pandas_index;
 use crate::control::Control;
 use crate::diagnostic::{Warning, quoted};
 use anyhow::{Context, Result, bail, ensure};
-use polars::prelude::{ArrowSchema, Column, DataFrame, DataType, Series};
+use polars::prelude::{ArrowDataType, ArrowSchema, Column, DataFrame, DataType, Series};
 use polars_arrow::datatypes::Metadata;
 use polars_arrow::io::ipc::read::{FileReader, StreamReader, StreamState, read_file_metadata, read_stream_metadata};
 use polars_arrow::record_batch::RecordBatch;
@@ -31,15 +31,14 @@ struct Batches {
 impl Batches {
     fn of_file(mut file: impl Read + Seek) -> Result<Self> {
         let mut metadata = read_file_metadata(&mut file)?;
-        without_extensions(Arc::make_mut(&mut metadata.schema));
-        let (schema, notes) = ((*metadata.schema).clone(), metadata.custom_schema_metadata.as_deref().cloned());
+        let schema = make_readable(Arc::make_mut(&mut metadata.schema));
+        let notes = metadata.custom_schema_metadata.as_deref().cloned();
         Ok(Self { schema, notes, batches: FileReader::new(file, metadata, None, None).collect::<Result<_, _>>()? })
     }
 
     fn of_stream(mut file: impl Read + Seek) -> Result<Self> {
         let mut metadata = read_stream_metadata(&mut file)?;
-        without_extensions(&mut metadata.schema);
-        let (schema, notes) = (metadata.schema.clone(), metadata.custom_schema_metadata.clone());
+        let (schema, notes) = (make_readable(&mut metadata.schema), metadata.custom_schema_metadata.clone());
         let batch = |state| match state? {
             StreamState::Some(batch) => Ok(batch),
             StreamState::Waiting => bail!("it has no end marker"),
@@ -72,9 +71,15 @@ impl Batches {
     }
 }
 
-/// A UUID is then its bytes, and JSON its text.
-fn without_extensions(schema: &mut ArrowSchema) {
+/// Gives `schema` only types that can be read, and returns the ones that the columns then should have.
+fn make_readable(schema: &mut ArrowSchema) -> ArrowSchema {
+    // Without its extension, a UUID is its bytes and JSON its text.
     schema.iter_values_mut().for_each(|field| field.dtype = field.dtype.to_storage().clone());
+    let declared = schema.clone();
+    for field in schema.iter_values_mut().filter(|field| matches!(field.dtype, ArrowDataType::Decimal256(..))) {
+        field.dtype = ArrowDataType::FixedSizeBinary(32);
+    }
+    declared
 }
 
 pub fn read(content: Content, path: &Path, warnings: &mut Vec<Warning>, control: &Control) -> Result<Loaded> {

@@ -1,9 +1,8 @@
 //! Tells a file's format by its first bytes.
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum FileFormat {
     Csv,

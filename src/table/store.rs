@@ -105,7 +105,7 @@ impl Table {
         let (mut names, warnings) = names::distinct(added.chain(self.names).collect());
         names.rotate_left(joined.columns.len());
         self.warnings.extend(warnings.into_iter().map(|warning| {
-            let renamed = warning.message.rsplit_once("is ").map_or("", |(_, name)| name);
+            let renamed = warning.message.split_once("the later one is ").map_or("", |(_, name)| name);
             Warning::new(
                 &warning.kind,
                 format!("both tables have a column of one name; the first table's is {renamed}"),

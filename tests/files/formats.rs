@@ -233,9 +233,9 @@ fn apply_writes_to_arrow_what_it_writes_to_parquet() {
 
 #[test]
 fn an_arrow_type_that_polars_lacks_costs_only_its_column() {
-    let found = Workdir::new().fsel(["inspect", &fixture("formats/rare_types.arrows")]).json();
-    assert_eq!(each(&found["columns"], "type"), "text,text,nested,number");
-    assert_eq!((&found["rows"], each(&found["warnings"], "kind")), (&2.into(), "unreadable".into()));
+    let found = Workdir::new().fsel(["inspect", &fixture("formats/rare_types.arrows"), "--task", "regression"]).json();
+    assert_eq!(each(&found["columns"], "type"), "text,text,nested,nested,nested,number");
+    assert_eq!((&found["rows"], each(&found["warnings"], "kind")), (&2.into(), ["unreadable"; 3].join(",")));
 }
 
 #[test]
