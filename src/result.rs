@@ -131,7 +131,8 @@ pub struct Step {
     /// What the feature adds, in bits, where `score` is a total over the chosen ones: for `jmi`, `jmim` and `disr`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gain: Option<f64>,
-    /// Information without its correction, a correlation with its sign, or the lasso's penalty.
+    /// Information without its correction, a correlation with its sign, the lasso's penalty, or for `stable` the
+    /// chance that the feature has an effect of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raw: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -139,6 +140,9 @@ pub struct Step {
     /// Exact also where `p_value` underflows to 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log10_p: Option<f64>,
+    /// For `stable`: the lowest false discovery rate at which the feature is selected.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub q_value: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub df: Option<u64>,
     /// The chi-square statistic that would just be significant at `--alpha`.
@@ -178,6 +182,7 @@ pub enum Reason {
     Gain,
     Score,
     Alpha,
+    Fdr,
     All,
     MaxSize,
     Budget,

@@ -4,13 +4,13 @@
 
 use crate::criterion::{Detail, Move};
 use crate::describe::against::{self, Changes, OUTDONE_BY, SURE};
-use crate::judge::{Estimate, Judge};
+use crate::judge::{Estimate, Judge, Scored, Series, related};
 use crate::learner;
 use crate::method::Findings;
 use crate::prepare::{Feature, View};
 use crate::result::{Action, CurvePoint, Reason, Selection};
 use crate::search::{Change, Limits, Space};
-use crate::selector::{Outcome, Path, Scored};
+use crate::selector::{Outcome, Path};
 use crate::settings::Rule;
 use crate::stats::{best_first, ratio_or_zero};
 use anyhow::Result;
@@ -19,6 +19,10 @@ use anyhow::Result;
 const REPLACES_FOR: f64 = 0.01;
 /// A column has stopped mattering when it is left with under this share of what it once gave.
 const REMNANT: f64 = 0.25;
+/// Above this p-value a column shows no link with the target.
+const UNRELATED: f64 = 0.01;
+/// A gain of this many standard errors needs no second opinion.
+const BEYOND_DOUBT: f64 = 5.0;
 
 pub struct Sticky<'s> {
     old: &'s Selection,
@@ -59,8 +63,7 @@ impl<'s> Sticky<'s> {
 
         while !offered.is_empty() {
             let share = if set.len() < self.old.stop.size { REPLACES_FOR } else { OUTDONE_BY };
-            let is_outdone = || Ok(against::is_outdone(fits.judge, &fits.best(&set)?.series(0), &held_out.series));
-            let Some(added) = fits.addition(&set, &offered, share, is_outdone)? else { break };
+            let Some(added) = fits.addition(&set, &offered, share, &held_out.series)? else { break };
             offered.retain(|feature| !added.contains(feature));
             let next = self.trimmed(view, &fits, [set.as_slice(), &added].concat())?;
             if next.len() == set.len() + added.len() || fits.is_better(&next, &set, share)? {
@@ -100,26 +103,36 @@ impl<'s> Sticky<'s> {
     /// The features that clearly mattered then, by their correlation or by their step on the curve, and are not
     /// missed now.
     fn dead(&self, view: &View, fits: &Fits) -> Result<Vec<Feature>> {
-        let gains = fits.path(&self.features)?;
+        let (gains, mut own) = (fits.path(&self.features)?, fits.judge.examples.view.clone());
+        own.features = self.features.clone();
+        let (tested, ln_p) = related::ln_p_values(&own)?;
+        let is_unrelated =
+            |feature| tested.iter().zip(&ln_p).any(|(&own, &ln_p)| own == feature && ln_p > UNRELATED.ln());
         let mut dead = Vec::new();
         for (place, &feature) in self.features.iter().enumerate() {
             let (now, then) = (gains.lead(place + 1, place), self.recorded_gain(&view.data.name(feature)));
-            let has_stopped =
-                then.is_some_and(|then| now.score < REMNANT * then && now.score + SURE * now.error < then);
-            if (has_stopped || against::fading(view, feature, self.old)?.is_some())
-                && !view.data.kept.contains(&feature)
-            {
-                let loss = fits.loss(&self.features, feature)?;
-                if loss.score <= (SURE * loss.error).min(then.map_or(f64::INFINITY, |then| REMNANT * then)) {
-                    dead.push(feature);
-                }
+            // The curve is of the folds' own picks, and its steps vary. So a column that is still related needs more.
+            let margin = if is_unrelated(feature) { SURE } else { 2.0 * SURE };
+            let has_stopped = then.is_some_and(|then| {
+                now.score < REMNANT * then.score && then.score - now.score > margin * then.error.hypot(now.error)
+            });
+            let has_faded = has_stopped || against::fading(view, feature, self.old)?.is_some();
+            if !has_faded || view.data.kept.contains(&feature) {
+                continue;
+            }
+            // Tonight's model may just be blind to it, so every model has a say.
+            let remnant = then.map_or(f64::INFINITY, |then| REMNANT * then.score);
+            let loss = |&model: &_| Fits { model, ..*fits }.loss(&self.features, feature);
+            let losses = fits.judge.learners.iter().map(loss).collect::<Result<Vec<_>>>()?;
+            if losses.iter().all(|loss| loss.score <= (SURE * loss.error).min(remnant)) {
+                dead.push(feature);
             }
         }
         Ok(dead)
     }
 
     /// The D² that a feature added when it entered the earlier selection, if that is known and was beyond doubt.
-    fn recorded_gain(&self, name: &str) -> Option<f64> {
+    fn recorded_gain(&self, name: &str) -> Option<Estimate> {
         let validation = self.old.validation.as_ref()?;
         let mut entries = self.old.steps.iter().take_while(|step| step.action == Action::Add);
         let size = entries.find(|step| step.feature.as_deref() == Some(name))?.size;
@@ -130,7 +143,7 @@ impl<'s> Sticky<'s> {
         let gain = d2_at(size)? - d2_at(size.checked_sub(1)?)?;
         // Under squared error, a gain g on n rows has a standard error of at most 2 √(g / n).
         let error = 2.0 * ratio_or_zero(gain, validation.rows as f64).sqrt();
-        (gain > (SURE * error).max(OUTDONE_BY * validation.d2?)).then_some(gain)
+        (gain > (SURE * error).max(OUTDONE_BY * validation.d2?)).then_some(Estimate { score: gain, error })
     }
 
     /// Makes `set` the selection, with steps and held-out figures of its own.
@@ -194,25 +207,29 @@ impl<'j> Fits<'j> {
     }
 
     /// One of the `offered` features that clearly gains `share` of D², or else two neighbours that do so together.
-    /// Failing that, the best one if the set `is_outdone` by many small gains.
+    /// Failing that, the best one if many small gains let tonight's `fresh` selection outdo the set.
     fn addition(
         &self,
         set: &[Feature],
         offered: &[Feature],
         share: f64,
-        is_outdone: impl FnOnce() -> Result<bool>,
+        fresh: &Series,
     ) -> Result<Option<Vec<Feature>>> {
         let mut additions: Vec<Vec<Feature>> = offered.chunks(1).chain(offered.windows(2)).map(<[_]>::to_vec).collect();
         let scored = Scored::branches(self.judge, self.model, set, &additions)?;
         let gains = scored.gains();
         let mut order = best_first(&gains.iter().map(|gain| gain.score).collect::<Vec<_>>());
         order.sort_by_key(|&at| additions[at].len());
-        // Each of a pair must earn its share.
-        let earns = |&at: &usize| is_clear(gains[at], additions[at].len() as f64 * share * scored.d2(at + 1));
-        let best = match order.iter().copied().find(earns) {
-            None if gains[order[0]].score > gains[order[0]].error && is_outdone()? => Some(order[0]),
-            found => found,
+        // These rows put the offers forward, so their gains are optimistic, and the fresh selection's lead is not.
+        let current = self.best(set)?.series(0);
+        let lead = self.judge.lead(&self.judge.all_parts(), |part| &fresh.losses[part], |part| &current.losses[part]);
+        let earns = |&at: &usize| {
+            let is_confirmed = lead.score > lead.error || gains[at].score > BEYOND_DOUBT * gains[at].error;
+            is_confirmed && is_clear(gains[at], additions[at].len() as f64 * share * scored.d2(at + 1))
         };
+        let is_outdone =
+            gains[order[0]].score > gains[order[0]].error && against::is_outdone(self.judge, &current, fresh);
+        let best = order.iter().copied().find(earns).or(is_outdone.then_some(order[0]));
         Ok(best.map(|at| additions.swap_remove(at)))
     }
 }

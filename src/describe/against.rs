@@ -101,6 +101,8 @@ pub fn compare(
         (Verdict::Broken, format!("is broken: the type has changed for {}", some_of(&retyped)))
     } else if let Some(fall) = fallen_score(judge, &before, old).or(faded).or(died) {
         (Verdict::Degraded, format!("has degraded: {fall}"))
+    } else if !changes.gained.is_empty() {
+        (Verdict::Outdone, format!("is outdone: it clearly gains from {}", names(&changes.gained)))
     } else if worse {
         (
             Verdict::Outdone,

@@ -150,6 +150,10 @@ fn step(
         raw: detail.raw.map(finite),
         p_value: detail.ln_p.map(|ln_p| finite(ln_p.exp())),
         log10_p: detail.ln_p.map(|ln_p| finite(ln_p / LN_10)),
+        q_value: match found.change {
+            Change::Move(step) => path.findings.q_values.get(step.id()).copied().flatten(),
+            Change::Subset(_) => None,
+        },
         df,
         critical: df.and_then(|df| {
             *criticals.entry(df).or_insert_with(|| tail::chi2_critical(alpha.unwrap_or(0.05), df as f64).map(finite))

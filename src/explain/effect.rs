@@ -175,7 +175,9 @@ impl Breakdown {
         if is_ordered && spans_most && filled.windows(2).all(keeps_on) {
             return Shape::Trend { first: 0, last };
         }
-        Shape::Uneven { lowest: order[last], highest: order[0] }
+        let common: Vec<usize> = order.iter().copied().filter(|&at| filled[at].rows >= LEAST_ROWS as usize).collect();
+        let named = if common.len() > 1 { common } else { order };
+        Shape::Uneven { lowest: named[named.len() - 1], highest: named[0] }
     }
 }
 
@@ -199,11 +201,13 @@ pub fn effect(view: &View, feature: Feature, ratios: &[Ratio]) -> Result<Effect>
         let rank = |code: usize| (code + 2).saturating_sub(grouping.labels.len());
         codes.sort_by(|&a, &b| rank(a).cmp(&rank(b)).then(found.levels[b].value().total_cmp(&found.levels[a].value())));
     }
+    // Allowing for covariates can take a share past its ends.
+    let bounded = |value: f64| if *is_share { value.clamp(0.0, 1.0) } else { finite(value) };
     let commonest = commonest_classes(view, &grouping);
     let level = |&code: &usize| Level {
         label: grouping.labels.get(code).cloned().unwrap_or_else(|| "(missing)".to_owned()),
         rows: found.levels[code].rows,
-        value: finite(found.levels[code].value()),
+        value: bounded(found.levels[code].value()),
         missing: code == grouping.labels.len(),
         commonest: commonest.get(code).map(|&class| view.data.labels[class].clone()),
     };
@@ -220,8 +224,9 @@ fn commonest_classes(view: &View, grouping: &Grouping) -> Vec<usize> {
         return Vec::new();
     }
     let mut weights = vec![vec![0.0; view.target.n_classes()]; grouping.labels.len() + 1];
+    let of_rows = view.relative_weights();
     for (class, rows) in view.target.classes.iter().enumerate() {
-        rows.clone().for_each(|row| weights[usize::from(grouping.codes[row])][class] += view.rows.weight(row));
+        rows.clone().for_each(|row| weights[usize::from(grouping.codes[row])][class] += f64::from(of_rows[row]));
     }
     weights.iter().map(|weights| best_first(weights)[0]).collect()
 }

@@ -16,11 +16,10 @@ pub use words::percent;
 use crate::control::Control;
 use crate::describe::recall;
 use crate::diagnostic::{quoted, some_of};
-use crate::judge::{Estimate, Judge};
+use crate::judge::{Estimate, Judge, Scored};
 use crate::learner;
 use crate::prepare::{Dataset, Feature, Split, View, Wanted, with_derived_columns};
 use crate::result::{Carrier, Explained, Explanation, Selection, Standing};
-use crate::selector::Scored;
 use crate::settings::Settings;
 use crate::stats::finite;
 use crate::table::Table;
@@ -71,12 +70,12 @@ pub fn explain(result: &Selection, table: &Table, control: &Control) -> Result<S
 
     let mut found = of_selected(&view, &selected, worths, &screened)?;
     for other in &screened.others {
-        let explanation = of_factor(&data, other, &selected)
-            .unwrap_or_else(|| of_other(&data, other, gains.get(&other.feature).copied(), d2, result));
+        let explanation = of_other(&data, other, gains.get(&other.feature).copied(), d2, result);
         for column in columns(&data, other.feature) {
             found.entry(column).or_insert_with(|| explanation.clone());
         }
     }
+    mark_sources(&data, &selected, &mut found);
     let rows = judge.exams[..judge.n_folds()].iter().map(|exam| exam.fold.test.len()).sum();
     Ok(Selection {
         explained: Some(Explained { model: model.name.to_owned(), d2: finite(d2), rows }),
@@ -127,7 +126,7 @@ fn of_selected(
     mut worths: Vec<Worth>,
     screened: &Screened,
 ) -> Result<HashMap<Feature, Explanation>> {
-    let (data, ratios) = (view.data, response::ratios(view));
+    let (data, ratios) = (view.data, response::ratios(view)?);
     worths.resize_with(selected.len(), Worth::default);
     let explain = |&(place, column): &(usize, Feature)| {
         view.control.check()?;
@@ -156,17 +155,23 @@ fn of_selected(
     data.for_columns(&view.control, &all, explain).into_iter().collect()
 }
 
-/// A column that selected products are made from is in use, whatever it shows alone.
-fn of_factor(data: &Dataset, other: &Other, selected: &[Feature]) -> Option<Explanation> {
-    let Feature::Column(column) = other.feature else { return None };
-    let uses = |feature: &Feature| matches!(*feature, Feature::Product(a, b) if a == column || b == column);
-    let covered_by = data.spelled_out(selected.iter().copied().filter(uses));
-    (!covered_by.is_empty() && other.finding != Finding::Adds).then(|| Explanation {
-        verdict: Standing::Redundant,
-        why: words::used_through(&covered_by),
-        covered_by,
-        ..Explanation::default()
-    })
+/// A factor of a selected product, or a date with a selected part, is in use whatever it shows alone.
+fn mark_sources(data: &Dataset, selected: &[Feature], found: &mut HashMap<Feature, Explanation>) {
+    let mut uses = HashMap::<usize, Vec<String>>::default();
+    for made in selected.iter().flat_map(|&feature| columns(data, feature)) {
+        let sources = match made {
+            Feature::Column(column) => Vec::from_iter(data.table.date_of(column)),
+            _ => data.columns_of(made),
+        };
+        sources.into_iter().for_each(|source| uses.entry(source).or_default().push(data.name(made)));
+    }
+    for (source, covered_by) in uses {
+        let own = found.entry(Feature::Column(source)).or_default();
+        if own.verdict != Standing::Selected {
+            (own.verdict, own.why, own.covered_by) =
+                (Standing::Redundant, words::used_through(&covered_by), covered_by);
+        }
+    }
 }
 
 fn of_other(data: &Dataset, other: &Other, gain: Option<Estimate>, d2: f64, result: &Selection) -> Explanation {
@@ -182,7 +187,7 @@ fn of_other(data: &Dataset, other: &Other, gain: Option<Estimate>, d2: f64, resu
         Finding::Adds => weak(None),
         Finding::AddsWith(partner) => weak(Some(&data.name(*partner))),
         Finding::Faint => (Standing::Weak, words::FAINT.to_owned()),
-        Finding::Nothing => (Standing::NoSignal, words::NO_SIGNAL.to_owned()),
+        Finding::Nothing => (Standing::NoSignal, words::no_signal(!data.covariates.is_empty())),
     };
     let (gain, error) = gain.map(|gain| (finite(gain.score), finite(gain.error))).unzip();
     Explanation { verdict, why, gain, error, covered_by, ..Explanation::default() }

@@ -18,12 +18,23 @@ impl<'d> Roles<'d> {
     pub fn new(data: &'d Dataset, settings: &Settings) -> Self {
         let lookup = Lookup::new(data.table.names());
         let options = [
-            (&settings.target, "It is the target."),
             (&settings.group, "It says which rows belong together (--group)."),
             (&settings.time, "It puts the rows in order of time (--time)."),
             (&settings.fold_column, "It says which rows are held out together (--fold-column)."),
         ];
-        let named = options.into_iter().filter_map(|(name, why)| Some((lookup.get(name.as_ref()?)?, why))).collect();
+        let options = options.into_iter().chain([
+            (&settings.weight, "It is each row's weight (--weight)."),
+            (&settings.exposure, "It is the exposure that the target is counted over (--exposure)."),
+            (&settings.event, "It says which times are censored (--event)."),
+        ]);
+        let mut named: HashMap<_, _> =
+            options.filter_map(|(name, why)| Some((lookup.get(name.as_ref()?)?, why))).collect();
+        let targets = &data.target_columns.targets;
+        let why = if targets.len() > 1 { "It is one of the targets." } else { "It is the target." };
+        named.extend(targets.iter().map(|&column| (column, why)));
+        named.extend(
+            data.covariates.iter().map(|&column| (column, "It is a covariate, which every model has (--adjust).")),
+        );
         let by_list = match (settings.only.is_empty(), settings.exclude.is_empty()) {
             (true, _) => "It was left out with --exclude.",
             (false, true) => "It is not among the columns of --only.",

@@ -4,13 +4,13 @@
 //! unexplained, for what it adds. Both are a loss saved, and count only beyond what the luckiest noise would save.
 
 use super::likeness;
-use crate::judge::Judge;
+use crate::judge::{Judge, related};
 use crate::learner::boost::{Booster, Fit, Residuals, affordable_rows};
 use crate::prepare::Feature;
 use crate::prepare::folds::Folds;
 use crate::stats::best_first;
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 /// A link must beat the luckiest of this many times as many columns of noise, so about one table in so many has a
 /// false one.
@@ -79,22 +79,31 @@ pub fn screen(judge: &Judge, selected: &[Feature]) -> Result<Screened> {
     let alone = target.main_effects(&Vec::from_iter(0..features.len()));
     let screen = Screen { features, selected, bar: target.luck(CAUTION * features.len()), target, alone, correlations };
     let places = 0..screen.selected.len();
+    let are_rows_independent = view.dependence().is_none();
+    // The judge skips these tests on a tall table, where independent rows do without them.
+    let related = match judge.related.is_empty() && !are_rows_independent {
+        true => related::features(&sample)?,
+        false => judge.related.clone(),
+    };
     Ok(Screened {
-        others: screen.others(&fit, judge, view.dependence().is_none())?,
+        others: screen.others(&fit, &related, are_rows_independent)?,
         alike: places.map(|place| screen.alike(place)).collect(),
         partners: screen.partners(),
     })
 }
 
 impl Screen<'_> {
-    fn others(&self, fit: &Fit, judge: &Judge, are_rows_independent: bool) -> Result<Vec<Other>> {
+    fn others(&self, fit: &Fit, related: &HashSet<Feature>, are_rows_independent: bool) -> Result<Vec<Other>> {
         let ids: Vec<usize> = (0..self.features.len()).filter(|id| !self.selected.contains(id)).collect();
         let residuals = fit.residuals();
         let (promises, bar) = (residuals.main_effects(&ids), residuals.luck(CAUTION * self.features.len()));
+        let least = self.target.luck(CAUTION);
         let other = |(&id, promise): (&usize, f64)| {
             let feature = self.features[id];
-            // Groups and time make noise look luckier, and only the judge's p-values allow for that.
-            let is_related = judge.related.contains(&feature) || are_rows_independent && self.alone[id] > self.bar;
+            // Groups and time make noise look luckier, and only the p-values allow for that.
+            // Where most features are related, the false discovery rate alone would let through any p under 0.05.
+            let is_related = related.contains(&feature) && self.alone[id] > least
+                || are_rows_independent && self.alone[id] > self.bar;
             let adds = promise > bar && (are_rows_independent || is_related);
             let covers = self.covers(id, is_related, adds, promise);
             let finding = match (adds, is_related) {
@@ -177,10 +186,11 @@ impl Screen<'_> {
     fn partners(&self) -> Vec<Option<Feature>> {
         let mut best: Vec<(f64, Option<Feature>)> =
             self.selected.iter().map(|&id| (self.alone[id].max(self.bar), None)).collect();
-        for &partner in &self.selected {
+        for (place, &partner) in self.selected.iter().enumerate() {
             let together = self.target.interactions(&self.selected, partner);
             for ((best, &id), saved) in best.iter_mut().zip(&self.selected).zip(together) {
-                if id != partner && saved > best.0 {
+                // Beside a close relative, a feature's bins hold other rows, which is no interplay.
+                if id != partner && saved > best.0 && self.correlations[id][place] < TWIN {
                     *best = (saved, Some(self.features[partner]));
                 }
             }

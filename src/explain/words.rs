@@ -133,7 +133,11 @@ pub fn weak(gain: Option<Estimate>, partner: Option<&str>, d2: f64, reason: Reas
 }
 
 pub const FAINT: &str = "It is related to the target, but adds nothing clear to the selected columns.";
-pub const NO_SIGNAL: &str = "These rows show no link with the target beyond chance.";
+
+pub fn no_signal(is_adjusted: bool) -> String {
+    let beyond = if is_adjusted { "what the covariates tell" } else { "chance" };
+    format!("These rows show no link with the target beyond {beyond}.")
+}
 
 pub fn unusable(reason: Exclusion) -> &'static str {
     match reason {

@@ -2,11 +2,10 @@
 
 use super::screen::{Finding, Screened};
 use super::words::{Worth, is_clear};
-use crate::judge::{Estimate, Judge};
+use crate::judge::{Estimate, Judge, Scored};
 use crate::learner;
 use crate::prepare::Feature;
 use crate::result::Substitute;
-use crate::selector::Scored;
 use crate::stats::best_first;
 use anyhow::Result;
 use foldhash::HashMap;

@@ -5,9 +5,11 @@
 mod curves;
 mod exam;
 mod holdout;
-mod related;
+pub mod related;
+mod scored;
 pub mod signal;
 mod size;
 
 pub use curves::{Curves, Estimate, Pick, Series};
 pub use holdout::{Growth, Judge};
+pub use scored::Scored;

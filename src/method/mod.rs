@@ -11,6 +11,7 @@ pub use spec::{Findings, Grade, Spec, Verdict, space_of};
 crate::registry::register! {
     METHODS:
     lasso,
+    stable,
     blanket,
     relevance,
     prune,

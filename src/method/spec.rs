@@ -30,6 +30,9 @@ pub struct Findings {
     pub warnings: Vec<Warning>,
     /// For `relevance`: one for each feature.
     pub verdicts: Vec<Verdict>,
+    /// For `stable`: one for each feature that is not kept, and how many of the steps are the answer.
+    pub q_values: Vec<Option<f64>>,
+    pub n_answering: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -37,11 +37,16 @@ pub fn carriers(found: &Explanation) -> Option<String> {
 
 pub fn worth_note(selection: &Selection) -> Option<String> {
     let explained = selection.explained.as_ref()?;
+    // The selection has one D² on a page: the held-out one, where there is one.
+    let total = match selection.validation.as_ref().and_then(|validation| validation.d2) {
+        Some(d2) => format!("The selection has {}", number(d2)),
+        None => format!("The selection has {}, which is optimistic if these rows chose it", number(explained.d2)),
+    };
+    let error = if selection.adjusted_for.is_empty() { "the error of guessing" } else { "the covariates' error" };
     Some(format!(
-        "D² is the share of the error of guessing that a model removes, from 0 to 1. With the selected columns it is \
-        {}, by {} on {} that the model had not seen. Each figure below is what D² loses when that one column is taken \
-        out. They need not add up, since columns overlap.",
-        number(explained.d2),
+        "D² is the share of {error} that a model removes, from 0 to 1. {total}. Each figure below is what D² loses \
+        when that one column is taken out, by {} on {} that the model had not seen. The losses need not add up, since \
+        columns overlap.",
         model_name(&explained.model),
         amount(explained.rows, "row"),
     ))

@@ -73,7 +73,9 @@ fn has_sign(selection: &Selection, index: usize) -> bool {
     if selection.selected.contains(name) {
         return selection.input.types.get(name) != Some(&Kind::Text);
     }
-    if selection.target.as_ref() == Some(name) && selection.task == Some(Task::Regression) {
+    // The last is the target, the event of a time, or the mean of several targets.
+    let is_number = selection.task.is_some_and(|task| task != Task::Classification) || !selection.targets.is_empty();
+    if index + 1 == features.len() && is_number {
         return true;
     }
     // The result does not say how many classes a target has, or columns a bundle. A negative entry shows a sign.

@@ -104,6 +104,9 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
         Some(_) => "; ● is selected.",
         None => ".",
     };
+    if shown.iter().any(|step| step.q_value.is_some()) {
+        note += " q is the expected share of false picks among the columns down to that one.";
+    }
     let scale = Scale::covering(shown.iter().map(steps::drawn_score).chain([0.0]));
     let highest = Scale::covering(shown.iter().map(|step| step.score)).high;
     let row = |(step, &is_chosen): (&Step, &bool)| {
@@ -113,6 +116,7 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
             number_beside(step.score, highest),
             step.gain.map(|gain| number_beside(gain, scale.high)).unwrap_or_default(),
             step.log10_p.map(p_value).or(step.p_value.map(number)).unwrap_or_default(),
+            step.q_value.map(|q_value| number_beside(q_value, 1.0)).unwrap_or_default(),
             step.cost.map(number).unwrap_or_default(),
             step.reason.clone().unwrap_or_default(),
             step.kept.clone().unwrap_or_default(),
@@ -120,7 +124,7 @@ pub fn steps(selection: &Selection, limit: usize) -> Option<Section> {
         if has_curve { row.chosen(is_chosen).with_bar(steps::drawn_score(step), scale) } else { row }
     };
     let subject = if shown.iter().any(|step| step.action == Action::Subset) { "columns" } else { "column" };
-    Section::new("Steps", &note, &["size", subject, "score", "gain", "p", "cost", "reason", "kept"])
+    Section::new("Steps", &note, &["size", subject, "score", "gain", "p", "q", "cost", "reason", "kept"])
         .fill(shown.iter().zip(marks).map(row), limit)
 }
 
@@ -143,6 +147,16 @@ pub fn worth(selection: &Selection, limit: usize) -> Option<Section> {
     let headers = ["column", "D² lost", "±", "best substitute", "wins back"];
     Section::new("What each column is worth", &explanation::worth_note(selection)?, &headers)
         .fill(columns.into_iter().map(row), limit)
+}
+
+pub fn by_target(selection: &Selection, limit: usize) -> Option<Section> {
+    let validation = selection.validation.as_ref()?;
+    let scale = Scale::covering(validation.by_target.values().copied().chain([0.0]));
+    let rows = validation
+        .by_target
+        .iter()
+        .map(|(name, &score)| Row::new([name.clone(), number(score)]).with_bar(score, scale));
+    Section::new("Each target", "The selection's held-out score for each.", &["target", "score"]).fill(rows, limit)
 }
 
 pub fn relevance(selection: &Selection, limit: usize) -> Option<Section> {

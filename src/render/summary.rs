@@ -1,8 +1,10 @@
 //! A result in a few plain words.
 
 use super::steps::chosen_size;
-use super::text::{amount, number, spelling, thousands};
+use super::text::{amount, listed, number, spelling, thousands};
 use crate::result::{Reason, Selection};
+
+const MOST_LISTED: usize = 20;
 
 /// `fsel forward (jmi) for churn`, or `fsel auto (lasso) for churn`.
 pub fn heading(selection: &Selection) -> String {
@@ -36,11 +38,12 @@ pub fn sentence(selection: &Selection) -> String {
     let mut sentence = chosen(selection, "");
     if let Some(validation) = &selection.validation {
         sentence += &format!(
-            ": held-out {} is {} ± {}, against {} with all columns and a baseline of {}",
+            ": held-out {} is {} ± {}, against {} with all columns and {} {}",
             spelling(validation.metric),
             number(validation.held_out),
             number(validation.error),
             number(validation.all_columns),
+            if selection.adjusted_for.is_empty() { "a baseline of" } else { "for the covariates alone" },
             number(validation.baseline),
         );
         sentence.extend(validation.model.as_deref().map(|model| format!(", by {}", model_name(model))));
@@ -81,6 +84,13 @@ pub fn facts(selection: &Selection) -> Vec<(&'static str, String)> {
     }
     let mut facts = vec![("Table", table)];
     facts.extend(selection.task.map(|task| ("Task", spelling(task))));
+    for (label, option) in [("Weighted by", "weight"), ("Exposure", "exposure"), ("Event", "event")] {
+        facts
+            .extend(selection.settings.get(option).and_then(|name| name.as_str()).map(|name| (label, name.to_owned())));
+    }
+    for (label, names) in [("Targets", &selection.targets), ("Adjusted for", &selection.adjusted_for)] {
+        facts.extend((!names.is_empty()).then(|| (label, listed(names, MOST_LISTED))));
+    }
     facts.push(("Size set by", stop_reason(selection.stop.reason).to_owned()));
     if let Some(validation) = &selection.validation {
         let sample = format!("{} in {}", amount(validation.rows, "row"), amount(validation.folds, "fold"));
@@ -100,6 +110,7 @@ pub fn stop_reason(reason: Reason) -> &'static str {
         Reason::Gain => "the limit on each step's gain",
         Reason::Score => "the threshold on the score",
         Reason::Alpha => "the false discovery rate, --alpha",
+        Reason::Fdr => "the false discovery rate, --fdr",
         Reason::All => "no cut: every usable column is kept",
         Reason::MaxSize => "the limit of --max-size",
         Reason::Budget => "the limit of --budget",

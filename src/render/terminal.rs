@@ -26,7 +26,7 @@ pub fn terminal(selection: &Selection, width: usize, colour: bool) -> String {
             screen.curve(&curve, curve_note(selection));
         }
     }
-    for build in [section::relevance, section::stability, section::league, section::against] {
+    for build in [section::by_target, section::relevance, section::stability, section::league, section::against] {
         if let Some(section) = build(selection, MOST_SECTION_ROWS) {
             screen.line("");
             screen.prose(section.title, Style::bold);

@@ -2,7 +2,6 @@
 
 pub mod auto;
 pub mod bootstrap;
-mod extension;
 mod narrow;
 mod path;
 mod seam;
@@ -10,7 +9,6 @@ mod simple;
 mod trial;
 mod validated;
 
-pub use extension::Scored;
 pub use narrow::{Screen, narrowed};
 pub use path::Path;
 pub use seam::{HeldOut, Outcome, Purpose, Selector};

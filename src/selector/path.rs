@@ -69,7 +69,7 @@ impl Path {
     pub fn answer(&self, was_cut_short: bool) -> Vec<Feature> {
         let trace = &self.findings.trace;
         if self.ends_at_answer {
-            self.after(trace.steps.len())
+            self.after(self.findings.n_answering.unwrap_or(trace.steps.len()))
         } else if was_cut_short && trace.shrinks() && self.sizes().is_empty() {
             trace.remaining_within(&self.space).into_iter().map(|id| self.features[id]).collect()
         } else {
@@ -83,6 +83,7 @@ impl Path {
         let is_open_ended = matches!(space.rule, Rule::All | Rule::Gain(_) | Rule::Score(_) | Rule::Size)
             && space.rule.threshold_size(trace, space).is_none();
         match space.rule {
+            _ if self.findings.n_answering.is_some() => Reason::Fdr,
             _ if self.ends_at_answer => Reason::Converged,
             Rule::Size if size == self.asked_size => Reason::K,
             rule if !is_open_ended => rule.reason(),

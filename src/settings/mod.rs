@@ -113,6 +113,10 @@ declare! {
         /// The most that the selected columns may cost together
         budget: Option<f64> = Form { requires: Some("costs"), ..number("X", 0.0, f64::MAX) };
     }
+    "Size", Scope::Only(&["stable"]) => {
+        /// The share of the selected columns that may be false picks, on average [default: 0.1]
+        fdr: Option<f64> = number("Q", 1e-300, 0.99);
+    }
     "Size", Scope::Tests => {
         /// For `rank`, the false discovery rate; otherwise the chance of any false pick [default there: 0.01]
         alpha: Option<f64> = number("P", 1e-300, 1.0);

@@ -7,7 +7,7 @@ use crate::table::ReadOptions;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
-/// These start a program or open a further file, which opening a result must not do. None gives a column its role.
+/// None of these gives a column its role. They would start a program, or open a file that may be gone by now.
 const PASSED_OVER: [&str; 6] = ["exec", "costs", "budget", "against", "sticky", "test"];
 
 impl Settings {

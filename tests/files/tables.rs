@@ -4,7 +4,7 @@ use crate::common::{Run, Workdir};
 use polars::prelude::{DataFrame, ParquetReader, ParquetWriter, SerReader};
 use serde_json::{Value, json};
 
-pub const SELECTING: [&str; 14] = [
+pub const SELECTING: [&str; 15] = [
     "rank",
     "forward",
     "backward",
@@ -15,6 +15,7 @@ pub const SELECTING: [&str; 14] = [
     "anneal",
     "genetic",
     "lasso",
+    "stable",
     "blanket",
     "relevance",
     "prune",

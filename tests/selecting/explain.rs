@@ -223,3 +223,71 @@ fn a_result_that_does_not_fit_the_table_is_refused() {
         assert!(data.run("explain pick.json").exits(1).says(words).stdout.is_empty());
     }
 }
+
+fn patients() -> Data {
+    Data::new(std::fs::read_to_string(fixture("patients.csv")).unwrap())
+}
+
+/// The columns from which fixtures/make.py draws the outcomes, and those that only follow age or nothing.
+const CAUSES: &str = "--only age,sex,grip,hearing,marker,smoker,clinic,shoe_size";
+
+#[test]
+fn every_kind_of_target_is_explained_in_its_own_units() {
+    let cases = [
+        ("-t months --event died", "died", "events per unit of `months`"),
+        ("-t visits --exposure years_insured", "years_insured", "`visits` per unit of `years_insured`"),
+        ("-t pressure --weight sampling_weight", "sampling_weight", "mean of `pressure`"),
+        ("-t has_*", "has_asthma", "`has_diabetes` is `yes`"),
+    ];
+    for_each(cases, |(options, companion, units)| {
+        let data = patients();
+        let found = explained(&data, &format!("forward {CAUSES} {options}"));
+        let marker = &found["explanation"]["marker"];
+        assert!(number(&marker["loss"]) > 0.0 && why(&found, "marker").contains("rises"), "{marker}");
+        assert!(marker["effect_on"]["name"].as_str().unwrap().contains(units), "{marker}");
+        assert!(verdict(&found, companion) == "excluded" && !why(&found, companion).contains("--only"));
+        assert_eq!(verdict(&found, "shoe_size"), "no-signal");
+        data.dir.write("why.json", &data.run("explain pick.json").stdout);
+        assert!(data.dir.fsel(["report", "why.json"]).succeeds().stdout.contains("How each column acts"));
+    });
+}
+
+#[test]
+fn a_rate_is_weighted_events_over_weighted_time() {
+    let (sex, months, died) = (["f", "f", "m", "m"], [10, 30, 5, 5], [1, 0, 1, 1]);
+    let rows = || (0..80).map(|row| row % 4);
+    let table = Table::new().with("sex", rows().map(|at| sex[at])).with("w", rows().map(|at| [3, 1, 1, 1][at]));
+    let table = table.noise(&mut Dice::new(0), 80, 1).with("died", rows().map(|at| died[at]));
+    let data = table.with("months", rows().map(|at| months[at])).save();
+    let found = explained(&data, "forward -k 1 --keep sex -t months --event died --weight w");
+    let effect = &found["explanation"]["sex"]["effect"];
+    assert_near(number(&effect[0]["value"]), 2.0 / 10.0, 1e-6);
+    assert_near(number(&effect[1]["value"]), 3.0 / (3.0 * 10.0 + 30.0), 1e-6);
+}
+
+#[test]
+fn under_adjust_a_proxy_of_a_covariate_has_no_signal() {
+    let data = patients();
+    let found = explained(&data, &format!("forward -t pressure {CAUSES} --adjust age,sex"));
+    assert_eq!(
+        ["marker", "grip", "hearing", "age"].map(|column| verdict(&found, column)),
+        ["selected", "no-signal", "no-signal", "excluded"]
+    );
+    assert!(why(&found, "grip").contains("covariates") && why(&found, "age").contains("--adjust"));
+    // A smoker's pressure is drawn 9 × 0.8 higher.
+    let effect = &found["explanation"]["smoker"]["effect"];
+    assert_near(number(&effect[0]["value"]) - number(&effect[1]["value"]), 7.2, 1.5);
+    let page = data.dir.fsel(["report", "pick.json"]).succeeds().stdout.clone();
+    assert!(page.contains("beside age, sex") && page.contains("The covariates alone"));
+}
+
+#[test]
+fn a_date_is_used_through_its_selected_part() {
+    let (mut dice, days) = (Dice::new(8), Vec::from_iter((0..560).map(|row| 1 + row % 28)));
+    // The first of January 2024 was a Monday.
+    let y = dice.blur(&days.iter().map(|day| f64::from((day - 1) % 7 >= 5)).collect::<Vec<_>>(), 0.3);
+    let table = Table::new().with("day", days.iter().map(|day| format!("2024-01-{day:02}"))).noise(&mut dice, 560, 2);
+    let found = explained(&table.with("y", y).save(), "forward --calendar -k 1 --keep day.weekday");
+    assert!(number(&found["explanation"]["day.weekday"]["loss"]) > 0.5);
+    assert_eq!(strings(&found["explanation"]["day"]["covered_by"]), ["day.weekday"]);
+}

@@ -29,6 +29,7 @@ mod prune;
 mod references;
 mod scores;
 mod searches;
+mod stable;
 mod sticky;
 mod structure;
 mod targets;

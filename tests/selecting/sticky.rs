@@ -106,3 +106,24 @@ fn a_run_that_is_cut_short_keeps_the_old_columns() {
     let (new, _) = night_after(&old, &table.save(), "forward -c forest --time-limit 0.5s");
     assert!(new.selects("n3 n7")["stop"]["complete"] == false);
 }
+
+#[test]
+fn every_kind_of_target_holds_and_is_repaired() {
+    let text = std::fs::read_to_string(crate::common::fixture("patients.csv")).unwrap();
+    let only = "--only age,sex,marker,smoker,clinic,shoe_size";
+    // Each with a strong cause of that target.
+    let cases = [
+        ("-t months --event died", "marker"),
+        ("-t visits --exposure years_insured", "marker"),
+        ("-t has_*", "smoker"),
+        ("-t pressure --adjust age,sex", "marker"),
+    ];
+    for_each(cases, |(options, cause)| {
+        let (data, line) = (Data::new(&text), format!("forward {only} {options}"));
+        let old = data.run(&line).succeeds().stdout.clone();
+        let (same, status) = night_after(&old, &data, &format!("{line} --seed 1"));
+        assert_eq!((same.selected(), status), (data.select(&line).selected(), 0));
+        let (new, status) = night_after(&data.run(&format!("{line} --exclude {cause}")).stdout, &data, &line);
+        assert_eq!((strings(&new["against"]["added"]), status), (vec![cause.to_string()], 3));
+    });
+}

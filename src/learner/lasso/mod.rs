@@ -37,7 +37,20 @@ pub trait Loss: Sync {
     fn tolerance(&self) -> f64;
 }
 
+/// How exactly a solution is sought.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Used where it is looser than the loss's own.
+    pub tolerance: f64,
+    /// How often the quadratic is taken anew, and how many sweeps each one gets.
+    pub expansions: usize,
+    pub sweeps: usize,
+}
+
+const EXACT: Effort = Effort { tolerance: 0.0, expansions: 1000, sweeps: 200 };
+
 pub struct Lasso<L> {
+    pub effort: Effort,
     pub loss: L,
     /// `[column][output]`.
     pub coefficients: Vec<f64>,
@@ -58,6 +71,7 @@ impl<L: Loss> Lasso<L> {
             gradients: vec![0.0; matrix.blocks.len()],
             penalties,
             loss,
+            effort: EXACT,
             lambda: 1.0,
         };
         lasso.free(kept, control)?;
@@ -137,12 +151,12 @@ impl<L: Loss> Lasso<L> {
 
     fn descend(&mut self, working: &[usize], lambda: f64, control: &Control) -> Result<()> {
         let columns = self.loss.matrix().columns_of(working);
-        let tolerance = self.loss.tolerance() * lambda;
+        let tolerance = self.loss.tolerance().max(self.effort.tolerance) * lambda;
         let outputs = self.loss.outputs();
         let places: Vec<usize> = columns.iter().flat_map(|column| column * outputs..(column + 1) * outputs).collect();
         let current = |coefficients: &[f64]| places.iter().map(|&place| coefficients[place]).collect::<Vec<f64>>();
         let (mut previous, mut streak) = (current(&self.coefficients), 0.0f64);
-        for _ in 0..1000 {
+        for _ in 0..self.effort.expansions {
             self.loss.expand(&self.coefficients, &columns)?;
             let start = current(&self.coefficients);
             // The largest sum of a row's sizes bounds a block's largest curvature.
@@ -155,7 +169,7 @@ impl<L: Loss> Lasso<L> {
             while curvatures.iter().fold(self.loss.settle(), |moved, &(feature, curvature)| {
                 moved.max(self.update(feature, curvature, lambda))
             }) > tolerance
-                && sweeps < 200
+                && sweeps < self.effort.sweeps
             {
                 control.check()?;
                 sweeps += 1;

@@ -13,6 +13,7 @@ use askama::Template;
 const MOST_CARDS: usize = 40;
 const MOST_LEVELS: usize = 12;
 const LONGEST_LEVEL: usize = 32;
+const LONGEST_UNBROKEN: usize = 18;
 /// A browser lays out this many rows in a few seconds.
 const MOST_OTHERS: usize = 25_000;
 const MOST_PRINTED: usize = 150;
@@ -36,7 +37,7 @@ A chart shows what goes together, which need not be a cause.</p>
 {% if !card.levels.is_empty() -%}
 <table class="effect"><caption>{{ card.caption|safe }}</caption>
 {% for level in card.levels -%}
-<tr{% if level.is_missing %} class="missing"{% endif %}><th scope="row">{{ level.label }}
+<tr{% if level.is_missing %} class="missing"{% endif %}><th scope="row"><span{% if level.label.len() <= LONGEST_UNBROKEN %} class="word"{% endif %}>{{ level.label }}</span>
 {%- if let Some(class) = level.commonest %} <small>(most often {{ class }})</small>{% endif %}</th>
 <td class="number count">{{ level.rows }}</td><td class="number">{{ level.value }}</td>
 <td class="bar"><div style="{{ level.bar.css() }}"></div><span style="left:{{ card.overall }}"></span></td></tr>

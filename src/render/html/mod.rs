@@ -41,7 +41,7 @@ pub fn html(selection: &Selection) -> String {
         opening: Opening::of(selection),
         warnings: selection.warnings.iter().take(MOST_ROWS).map(|warning| Prose::new(&warning.message)).collect(),
         more_warnings: selection.warnings.len().saturating_sub(MOST_ROWS),
-        findings: tables(&[section::against, section::relevance, section::worth]),
+        findings: tables(&[section::by_target, section::against, section::relevance, section::worth]),
         cards: Cards::of(selection),
         others: Others::of(selection),
         facts: summary::facts(selection).into_iter().map(|(label, fact)| (label, plain(&fact))).collect(),

@@ -1,14 +1,16 @@
 //! The top of the page: what was chosen, how good it is, by which model, and against what.
 
+use crate::explain::percent;
 use crate::render::scale::Scale;
 use crate::render::section::Bar;
 use crate::render::summary::{chosen, heading, model_name};
-use crate::render::text::{amount, number, plain, thousands};
-use crate::result::{Selection, Validation};
+use crate::render::text::{amount, listed, number, plain, thousands};
+use crate::result::{Reason, Selection, Validation};
 use crate::stats::metric::Metric;
 use askama::Template;
 
 const MOST_NAMES: usize = 120;
+const MOST_COVARIATES: usize = 4;
 
 #[derive(Template)]
 #[template(
@@ -53,37 +55,63 @@ struct Score {
 impl Opening {
     pub fn of(selection: &Selection) -> Self {
         let table = selection.settings.get("table").and_then(|table| table.as_str()).filter(|table| *table != "-");
-        let purpose = selection.target.as_ref().map(|target| format!(" to predict {target}")).unwrap_or_default();
         let validation = selection.validation.as_ref();
         Self {
             source: plain(&(heading(selection) + &table.map(|table| format!(", on {table}")).unwrap_or_default())),
-            title: plain(&chosen(selection, &purpose)),
+            title: plain(&chosen(selection, &purpose(selection))),
             selected: selection.selected.iter().take(MOST_NAMES).map(|name| plain(name)).collect(),
             more_selected: selection.selected.len().checked_sub(MOST_NAMES).filter(|&more| more > 0).map(thousands),
-            lead: validation.filter(|_| !selection.selected.is_empty()).map(lead).unwrap_or_default(),
+            lead: if selection.selected.is_empty() { String::new() } else { lead(selection) },
             scores: validation.map(|validation| scores(selection, validation)).unwrap_or_default(),
             note: plain(&validation.map_or_else(|| unscored(selection), note)),
         }
     }
 }
 
-fn lead(validation: &Validation) -> String {
+fn purpose(selection: &Selection) -> String {
+    let subject = match (&selection.target, selection.targets.len()) {
+        (None, _) => return String::new(),
+        (Some(target), 0) => target.clone(),
+        (_, several) => amount(several, "target"),
+    };
+    match selection.adjusted_for.as_slice() {
+        [] => format!(" to predict {subject}"),
+        covariates => format!(" to predict {subject}, beside {}", listed(covariates, MOST_COVARIATES)),
+    }
+}
+
+fn lead(selection: &Selection) -> String {
+    let rate =
+        selection.settings.get("fdr").and_then(|rate| rate.as_f64()).filter(|_| selection.stop.reason == Reason::Fdr);
+    let promise =
+        rate.map(|rate| format!("On average, at most {} of columns picked this way are false picks. ", percent(rate)));
+    let Some(validation) = &selection.validation else { return promise.unwrap_or_default() };
     // Two standard errors, and at least what three decimals can show.
     let margin = (2.0 * validation.error).max(0.001);
-    let comparison = match validation.held_out - validation.all_columns {
-        _ if validation.held_out - validation.baseline <= margin => "not clearly better than a guess",
-        lead if lead > margin => "better than all the columns together",
-        lead if lead < -margin => "better than a guess, but less well than all the columns together",
-        _ => "about as well as all the columns together",
+    let baseline = if selection.adjusted_for.is_empty() { "a guess" } else { "the covariates alone" };
+    let against_all = match validation.held_out - validation.all_columns {
+        lead if lead > margin => "better than",
+        lead if lead < -margin => "less well than",
+        _ => "about as well as",
     };
-    format!("On rows that had no part in the choice, the selection predicts {comparison}.")
+    // With covariates the two scores share most of their error, so the margin would hide a real lead.
+    let is_unclear = selection.adjusted_for.is_empty() && validation.held_out - validation.baseline <= margin;
+    let comparison = match is_unclear || validation.held_out <= validation.baseline {
+        true => format!("not clearly better than {baseline}"),
+        false => format!("{against_all} all the columns together"),
+    };
+    format!(
+        "{}On rows that had no part in the choice, the selection predicts {comparison}.",
+        promise.unwrap_or_default()
+    )
 }
 
 fn scores(selection: &Selection, validation: &Validation) -> Vec<Score> {
+    let baseline = if selection.adjusted_for.is_empty() { "A guess, with no columns" } else { "The covariates alone" };
     let mut rows = vec![
         ("The selection".to_owned(), validation.held_out, Some(validation.error)),
         (format!("All {}", amount(selection.input.candidates, "usable column")), validation.all_columns, None),
-        ("A guess, with no columns".to_owned(), validation.baseline, None),
+        (baseline.to_owned(), validation.baseline, None),
     ];
     rows.extend(validation.test.iter().map(|test| {
         (format!("The selection on the test table ({})", amount(test.rows, "row")), test.score, Some(test.error))
@@ -131,6 +159,9 @@ fn meaning(metric: Metric) -> &'static str {
         }
         Metric::NegRmse => "the root mean squared error in the target's units, with a minus sign; 0 is perfect",
         Metric::NegMae => "the mean absolute error in the target's units, with a minus sign; 0 is perfect",
-        _ => "D²: the share of the error of guessing that the model removes; 1 is perfect",
+        Metric::D2 => "D²: the share of the baseline's error that the model removes; 1 is perfect",
+        Metric::CIndex => {
+            "the C-index: how often the row with the earlier event is given the higher risk; 1 is perfect"
+        }
     }
 }

@@ -1,10 +1,9 @@
-//! What further features add to a fixed set, on held-out rows.
+//! Held-out scores of sets that are given, and what further features add to one.
 
-use crate::judge::{Curves, Estimate, Judge, Pick, Series};
-use crate::learner::boost::Booster;
-use crate::learner::{self, Examples, Learner, Predictions};
+use super::curves::{Curves, Estimate, Pick, Series};
+use super::holdout::Judge;
+use crate::learner;
 use crate::prepare::Feature;
-use crate::prepare::folds::Fold;
 use anyhow::Result;
 
 /// Held-out scores of some sets under one model.
@@ -34,7 +33,6 @@ impl<'j> Scored<'j> {
         additions: &[Vec<Feature>],
     ) -> Result<Self> {
         let extended = additions.iter().map(|added| [base, added].concat());
-        let model = if model.name == "boost" { &BRANCHING } else { model };
         Self::new(judge, &[model], &std::iter::once(base.to_vec()).chain(extended).collect::<Vec<_>>())
     }
 
@@ -71,32 +69,5 @@ impl<'j> Scored<'j> {
 
     pub fn series(&self, set: usize) -> Series {
         self.curves.series(self.judge, |_| self.picks[set])
-    }
-}
-
-const BRANCHING: learner::Spec = learner::Spec { build, ..learner::boost::SPEC };
-
-struct Branching(Booster, Vec<Feature>, bool);
-
-fn build<'a>(examples: &'a Examples<'a>) -> Result<Box<dyn Learner + 'a>> {
-    let mut view = examples.view.clone();
-    let booster = Booster::new(&mut view, &*examples.loss())?;
-    Ok(Box::new(Branching(booster, view.features, view.target.is_numeric())))
-}
-
-impl Learner for Branching {
-    fn predict(&self, fold: &Fold, sets: &[Vec<Feature>]) -> Result<Vec<Predictions>> {
-        let mut base = self.0.fit(&fold.training, &fold.test);
-        let priors = if self.2 { vec![0.0; fold.test.len()] } else { base.test_scores() };
-        let numbers = |set: &[Feature]| {
-            set.iter().filter_map(|feature| self.1.iter().position(|other| other == feature)).collect::<Vec<_>>()
-        };
-        base.move_to(&numbers(&sets[0]))?;
-        let predict = |set: &Vec<Feature>| {
-            let mut fit = base.clone();
-            fit.move_to(&numbers(set))?;
-            Ok(fit.test_scores().iter().zip(&priors).map(|(score, prior)| f64::from(score - prior)).collect())
-        };
-        sets.iter().map(predict).collect()
     }
 }
