@@ -24,9 +24,23 @@ static FREED: AtomicUsize = AtomicUsize::new(0);
 unsafe extern "C" {
     /// With `force`, gives freed memory back to the system at once.
     safe fn mi_collect(force: bool);
+    #[cfg(target_os = "linux")]
+    fn prctl(option: std::ffi::c_int, ...) -> std::ffi::c_int;
+}
+
+/// Each of mimalloc's pages would take up 2 MB, which comes to tens of megabytes that no count sees.
+#[cfg(target_os = "linux")]
+fn refuse_huge_pages() {
+    const PR_SET_THP_DISABLE: std::ffi::c_int = 41;
+    // SAFETY: this option takes four numbers, and only sets a flag of the process.
+    unsafe { prctl(PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize) };
 }
 
 pub fn limit(bytes: u64) {
+    #[cfg(target_os = "linux")]
+    if bytes < 1 << 30 {
+        refuse_huge_pages();
+    }
     LIMIT.store(
         usize::try_from(bytes).unwrap_or(usize::MAX).saturating_sub(UNCOUNTED).max(LOWEST_LIMIT),
         Ordering::Relaxed,
