@@ -28,15 +28,16 @@ pub fn missed_calendar(view: &View, settings: &Settings, selected: &[Feature]) -
     }
     // Dates that read in two ways have no known weekday.
     let Ok(table) = data.table.with_calendar(is_left_out) else { return Ok(None) };
-    let Settings { weight, exposure, event, categorical, group, time, seed, .. } = settings.clone();
+    let Settings { weight, exposure, event, categorical, seed, .. } = settings.clone();
     let (target, task) = (data.target_name(), Some(data.target.task));
-    let same =
-        Settings { target, task, weight, exposure, event, categorical, group, time, seed, ..Settings::default() };
+    let same = Settings { target, task, weight, exposure, event, categorical, seed, ..Settings::default() };
     let mut dated = Dataset::new(&table, &same, Wanted::Any)?;
     dated.candidates = (table.n_stored()..table.names().len()).map(Feature::Column).collect();
     if dated.candidates.is_empty() {
         return Ok(None);
     }
+    // Under a drift, a month can tell only that time has passed. The p-values allow for that.
+    dated.split = data.split.clone();
     dated.covariates.clone_from(&data.covariates);
     let mut room = MOST_COLUMNS;
     for column in selected.iter().flat_map(|&feature| data.columns_of(feature)).take(MOST_SELECTED) {

@@ -35,7 +35,7 @@ pub struct Part {
     rows: Vec<u32>,
     blocks: Vec<u8>,
     answers: Answers,
-    /// By block: the rows' weight, the loss with no feature, and that at the level of the latest training rows.
+    /// By block: the rows' weight, the loss with no feature, and that at the level of the block before.
     pub weights: Vec<f32>,
     pub constant: Vec<f32>,
     pub recent: Vec<f32>,
@@ -93,16 +93,23 @@ impl Exam {
             let mut latest = fold.training.clone();
             latest.sort_unstable_by_key(|&row| std::cmp::Reverse(moment(row)));
             latest.truncate(n_rows.div_ceil(PARTS * BLOCKS_OF_TIME));
-            let shifts: Vec<f32> =
-                all.take(&latest).constant().iter().zip(&constant).map(|(now, usual)| now - usual).collect();
-            let shifted = null_scores.iter().zip(repeat_for_rows(&shifts, n_rows)).map(|(score, shift)| score + shift);
-            recent_losses = loss.of_rows(&shifted.collect::<Vec<_>>());
             gradients = Derivatives::at(&*loss, &null_scores).gradients;
             let mut moments: Vec<(u32, u32)> = fold.test.iter().map(|&row| moment(row)).collect();
             moments.sort_unstable();
             let place =
                 |&row: &u32| moments.partition_point(|&other| other < moment(row)) * PARTS * BLOCKS_OF_TIME / n_rows;
-            (PARTS * BLOCKS_OF_TIME / n_parts, fold.test.iter().map(place).collect())
+            let places: Vec<usize> = fold.test.iter().map(place).collect();
+            let mut scores = null_scores.clone();
+            for stretch in 0..PARTS * BLOCKS_OF_TIME {
+                let rows: Vec<u32> = (0..n_rows as u32).filter(|&row| places[row as usize] == stretch).collect();
+                let levels = all.take(&latest).constant();
+                for ((scores, level), usual) in scores.chunks_mut(n_rows.max(1)).zip(levels).zip(&constant) {
+                    rows.iter().for_each(|&row| scores[row as usize] += level - usual);
+                }
+                latest = if rows.is_empty() { latest } else { gather(&fold.test, &rows) };
+            }
+            recent_losses = loss.of_rows(&scores);
+            (PARTS * BLOCKS_OF_TIME / n_parts, places)
         } else {
             let units = gather(&view.units()?, &fold.test);
             (

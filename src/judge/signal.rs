@@ -31,10 +31,11 @@ pub fn is_present(judge: &Judge, curves: &Curves) -> Result<bool> {
         return Ok(beats(|part| &part.constant) || has_related_column(&judge.examples.view)?);
     }
     // Any column that drifts can tell that the target has moved on from its old mean. A real one must also beat the
-    // latest mean, or follow the target within short stretches of time.
+    // mean of the stretch just before, or follow the target within short stretches of time.
     let covariances = || curves.scores.iter().map(|scores| scores[best.learner][best.point].covariances.as_slice());
     let squares: f64 = covariances().flatten().map(|&covariance| f64::from(covariance).powi(2)).sum();
-    Ok(beats(|part| &part.recent) || covariances().map(total).sum::<f64>() > CORRELATION_MARGIN * squares.sqrt())
+    let beats_persistence = beats(|part| &part.constant) && beats(|part| &part.recent);
+    Ok(beats_persistence || covariances().map(total).sum::<f64>() > CORRELATION_MARGIN * squares.sqrt())
 }
 
 /// A few dozen rows, or a faint effect in many, can show a column's link beyond doubt and not clear the margin.

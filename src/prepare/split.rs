@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 const MOST_FOLDS: usize = 100;
 
 /// How rows are held out. For each row in use, a group is a hash of its name, and a time or a fold is a rank from 0.
+#[derive(Clone)]
 pub enum Split {
     Random,
     Groups(Vec<u64>),

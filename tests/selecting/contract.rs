@@ -124,6 +124,10 @@ fn the_default_criterion_follows_the_search_and_the_task() {
 fn every_metric_serves_every_wrapper_on_its_own_task() {
     let (classes, numbers) = (mixed(Target::TwoClasses).save(), mixed(Target::Number).save());
     for_each(possible_values("forward", "--metric"), |metric| {
+        if metric == "c-index" {
+            // Its own task is survival, which `references.rs` has.
+            return [&classes, &numbers].iter().for_each(|data| _ = data.run("forward --metric c-index").exits(2));
+        }
         let is_for_numbers = metric.contains("r2") || metric.starts_with("neg-");
         let (right, wrong) = if is_for_numbers { (&numbers, &classes) } else { (&classes, &numbers) };
         for wrapper in ["knn", "linear", "forest", "boost"] {

@@ -168,6 +168,7 @@ fn folds_follow_a_date_along_which_the_target_drifts() {
     let results = per_row(10, |seed| walks(seed as u64, 0.0).save().select("forward"));
     assert!(results.iter().all(|result| result.warning("drift").is_some_and(|text| text.contains("`day`"))));
     assert!(results.iter().filter(|result| result.selected().is_empty()).count() >= 8);
+    assert!(results.iter().all(|result| result.warning("calendar").is_none()));
     assert!(walks(0, 8.0).save().select("forward").has("cause"));
     assert_eq!(walks(0, 0.0).save().select("forward --exclude day").warning("drift"), None);
 }
