@@ -13,8 +13,9 @@ const COUNTED_FROM: usize = 1 << 14;
 /// Reading any table takes buffers of about this size, so a lower limit is left to the estimates.
 const LOWEST_LIMIT: usize = 1 << 26;
 
-/// The program itself, its stacks and its small blocks.
+/// The program itself, and each thread's stack and small blocks.
 const UNCOUNTED: usize = 20 << 20;
+const UNCOUNTED_PER_THREAD: usize = 3 << 19;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
@@ -41,8 +42,9 @@ pub fn limit(bytes: u64) {
     if bytes < 1 << 30 {
         refuse_huge_pages();
     }
+    let uncounted = UNCOUNTED + UNCOUNTED_PER_THREAD * rayon::current_num_threads();
     LIMIT.store(
-        usize::try_from(bytes).unwrap_or(usize::MAX).saturating_sub(UNCOUNTED).max(LOWEST_LIMIT),
+        usize::try_from(bytes).unwrap_or(usize::MAX).saturating_sub(uncounted).max(LOWEST_LIMIT),
         Ordering::Relaxed,
     );
 }
