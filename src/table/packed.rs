@@ -142,7 +142,10 @@ impl PackedText {
     }
 
     pub fn starts_with_words(&self, index: usize) -> bool {
-        let first = self.blocks.iter().find_map(|block| block.column(index).first());
+        let first = self
+            .blocks
+            .iter()
+            .find_map(|block| block.column(index).iter().find(|cell| cell.tag() != Cell::EMPTY.tag()));
         first.is_some_and(|cell| cell.tag() == Cell::WORD)
     }
 
