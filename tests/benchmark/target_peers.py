@@ -55,7 +55,7 @@ JOBS = {
 class Split:
     def __init__(self, path: Path, fold: int) -> None:
         self.job, self.table = JOBS[path.stem], pd.read_parquet(path)
-        self.targets = [name for name in self.table if Path(name).match(self.job.target)]
+        self.targets = [name for name in map(str, self.table) if Path(name).match(self.job.target)]
         x = self.table.drop(columns=[*self.targets, self.job.column], errors="ignore")
         self.x = x.astype({name: "category" for name in x.select_dtypes(exclude="number")})
         self.training, self.test = list(KFold(FOLDS, shuffle=True, random_state=0).split(x))[fold]
@@ -65,8 +65,12 @@ class Split:
 
     def boost(self, columns: list[str], target: str) -> tuple[Any, float, float]:
         """Each column's gain, and the test rows' loss with the columns and with none."""
-        x, y, objective = self.x[columns].set_axis(range(len(columns)), axis=1), self.table[target], self.job.objective
-        y = pd.factorize(y, sort=True)[0] if objective == "binary" else y.to_numpy(float)
+        x, objective = self.x[columns].set_axis(range(len(columns)), axis=1), self.job.objective
+        y: Any = (
+            pd.factorize(self.table[target], sort=True)[0]
+            if objective == "binary"
+            else self.table[target].to_numpy(float)
+        )
         # A rate weighted by its exposure has the deviance of a count with an offset.
         weights, y = self.given("--weight") * self.given("--exposure"), y / self.given("--exposure")
         weights, stops = weights / weights.mean(), np.arange(len(self.training)) % 5 == 0
@@ -99,7 +103,7 @@ class Split:
 @remembered  # type: ignore[untyped-decorator]
 def peer_order(path: Path, fold: int) -> list[str]:
     split = Split(path, fold)
-    columns = list(split.x)
+    columns = list(map(str, split.x))
     if split.job.objective != "cox":
         gains = sum(split.boost(columns, target)[0] for target in split.targets)
         return [columns[at] for at in np.argsort(-np.asarray(gains), kind="stable")]
