@@ -1,6 +1,7 @@
 //! Turns a table with a feature in each row into text with a feature in each column, which the usual rules then read.
 
 use super::dialect::{self, MAX_COLUMNS};
+use super::guard::without_panic;
 use super::input::Text;
 use super::number::{self, Decimal};
 use super::options::ReadOptions;
@@ -155,7 +156,8 @@ pub fn of_frame(table: &DataFrame, index: &[String], control: &Control) -> Resul
         // A narrow float keeps the value that it has when it is read untransposed.
         let wide =
             if series.dtype().is_float() { schema::cast(series, &DataType::Float64)? } else { (*series).clone() };
-        let cells = frame::texts(&wide).with_context(|| format!("--transpose: column {}", quoted(series.name())))?;
+        let cells = without_panic(|| frame::texts(&wide))
+            .with_context(|| format!("--transpose: column {}", quoted(series.name())))?;
         let mut piece = Piece::new();
         cells.iter().for_each(|cell| push_cell(&mut piece, cell.unwrap_or_default().as_bytes(), b','));
         Ok(piece)
