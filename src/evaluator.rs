@@ -1,31 +1,88 @@
-//! The user's own evaluator: one long-lived process that reads subsets and answers scores.
+//! The user's own evaluator: a function, or one long-lived process that reads subsets and answers scores.
 
 use crate::control::{Control, Halt};
-use crate::diagnostic::quoted;
+use crate::diagnostic::{quoted, some_of};
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const LONGEST_ANSWER: u64 = 4096;
 const POLL: Duration = Duration::from_millis(20);
+
+type Ask = Box<dyn FnMut(&[&String], &Control) -> Result<f64> + Send>;
+
+struct Answers {
+    ask: Ask,
+    known: HashMap<Vec<String>, f64>,
+}
+
+/// Asks one question at a time, and none twice.
+pub struct Evaluator(Mutex<Answers>);
+
+impl Evaluator {
+    fn new(ask: Ask) -> Self {
+        Self(Mutex::new(Answers { ask, known: HashMap::default() }))
+    }
+
+    pub fn start(command: &str) -> Result<Self> {
+        let process = Process::start(command)?;
+        Ok(Self::new(Box::new(move |features, control| process.ask(features, control))))
+    }
+
+    pub fn score(&self, features: &[&String], control: &Control) -> Result<f64> {
+        let subset: Vec<String> = features.iter().copied().cloned().collect();
+        let mut answers = self.0.lock().expect("no thread panics while it asks");
+        if let Some(&score) = answers.known.get(&subset) {
+            return Ok(score);
+        }
+        let score = crate::stats::finite((answers.ask)(features, control)?);
+        answers.known.insert(subset, score);
+        Ok(score)
+    }
+}
+
+/// A function that scores a subset, given the names of its columns. It is asked about each subset once.
+#[derive(Clone)]
+pub struct Scorer(Arc<Evaluator>);
+
+impl Scorer {
+    /// Higher scores are better. An error or a NaN ends the run with the best so far.
+    pub fn new(mut score: impl FnMut(&[&String]) -> Result<f64, String> + Send + 'static) -> Self {
+        let ask = move |features: &[&String], control: &Control| {
+            control.check()?;
+            let score = score(features).map_err(Halt::Evaluator)?;
+            if score.is_nan() {
+                return Err(Halt::Evaluator(format!("the score of {} is NaN", some_of(features))).into());
+            }
+            Ok(score)
+        };
+        Self(Arc::new(Evaluator::new(Box::new(ask))))
+    }
+
+    pub(crate) fn evaluator(&self) -> Arc<Evaluator> {
+        Arc::clone(&self.0)
+    }
+}
+
+impl std::fmt::Debug for Scorer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Scorer")
+    }
+}
 
 struct Process {
     child: Child,
     /// A thread does the talking, so that an evaluator which stops reading or answering cannot block an interrupt.
     questions: Option<Sender<String>>,
     answers: Receiver<String>,
-    /// By question.
-    known: HashMap<String, f64>,
 }
 
-pub struct Evaluator(Mutex<Process>);
-
-impl Evaluator {
-    pub fn start(command: &str) -> Result<Self> {
+impl Process {
+    fn start(command: &str) -> Result<Self> {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
         let mut child = Command::new(shell)
             .args([flag, command])
@@ -48,23 +105,19 @@ impl Evaluator {
                 }
             }
         });
-        Ok(Self(Mutex::new(Process { child, questions: Some(questions), answers, known: HashMap::default() })))
+        Ok(Self { child, questions: Some(questions), answers })
     }
 
-    pub fn score(&self, features: &[&String], control: &Control) -> Result<f64> {
+    fn ask(&self, features: &[&String], control: &Control) -> Result<f64> {
         let question = format!("{}\n", serde_json::json!({ "features": features }));
-        let mut process = self.0.lock().expect("no thread panics while it asks");
-        if let Some(&score) = process.known.get(&question) {
-            return Ok(score);
-        }
         let died = || {
             Halt::Evaluator(
                 "the evaluator ended without answering; it must answer each line with a number, and flush".into(),
             )
         };
-        process.questions.as_ref().ok_or_else(died)?.send(question.clone()).map_err(|_| died())?;
+        self.questions.as_ref().ok_or_else(died)?.send(question).map_err(|_| died())?;
         let answer = loop {
-            let answer = process.answers.recv_timeout(POLL);
+            let answer = self.answers.recv_timeout(POLL);
             control.check()?;
             match answer {
                 Ok(answer) => break answer,
@@ -78,15 +131,7 @@ impl Evaluator {
                 quoted(answer.trim())
             ))
         };
-        let score = answer
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|score| !score.is_nan())
-            .map(crate::stats::finite)
-            .ok_or_else(nonsense)?;
-        process.known.insert(question, score);
-        Ok(score)
+        Ok(answer.trim().parse::<f64>().ok().filter(|score| !score.is_nan()).ok_or_else(nonsense)?)
     }
 }
 

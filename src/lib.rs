@@ -43,6 +43,8 @@ mod method;
 mod option;
 mod plan;
 mod prepare;
+#[cfg(feature = "python")]
+mod python;
 mod registry;
 mod render;
 pub mod result;
@@ -58,6 +60,7 @@ mod target;
 pub use control::{Control, Progress};
 pub use describe::inspect::{ColumnFacts, Inspection};
 pub use diagnostic::Warning;
+pub use evaluator::Scorer;
 pub use library::{Compressed, Error, FittedSelector, Major, TargetElement, explain, inspect, select};
 pub use result::Selection;
 pub use settings::{Binning, Costs, Given, Rule, Settings, Start, TestTable};

@@ -54,8 +54,18 @@ pub const fn number(value_name: &'static str, least: f64, most: f64) -> Form {
     Form { value_name, short: None, least, most, conflicts: &[], requires: None }
 }
 
+/// The type that a program gives a value in.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Type {
+    Text,
+    Whole,
+    Number,
+}
+
 /// One value of an option.
 pub trait Value: Sized {
+    const TYPE: Type = Type::Text;
     /// What to type, for a value that does not parse.
     const HINT: &str = "";
     const CHOICES: &[&str] = &[];
@@ -79,8 +89,10 @@ impl Value for String {
 }
 
 macro_rules! numbers {
-    ($($type:ty: $noun:literal),*) => {$(
+    ($($type:ty: $kind:ident, $noun:literal);*) => {$(
         impl Value for $type {
+            const TYPE: Type = Type::$kind;
+
             fn parse(text: &str) -> Result<Option<Self>> {
                 Ok(text.parse().ok())
             }
@@ -97,7 +109,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(usize: "a whole number", u64: "a whole number", f64: "a number");
+numbers!(usize: Whole, "a whole number"; u64: Whole, "a whole number"; f64: Number, "a number");
 
 /// Makes enums that derive `VariantNames` and `Deserialize` values of an option.
 macro_rules! choices {
@@ -108,12 +120,17 @@ macro_rules! choices {
             fn parse(text: &str) -> anyhow::Result<Option<Self>> {
                 Ok(serde_json::from_value(text.into()).ok())
             }
+
+            fn hint(_: &$crate::option::Form) -> String {
+                format!("choose from {}", Self::CHOICES.join(", "))
+            }
         }
     )*};
 }
 pub(crate) use choices;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Arity {
     Flag,
     One,
@@ -204,6 +221,8 @@ pub struct Declaration<S> {
     pub scope: Scope,
     pub form: Form,
     pub arity: Arity,
+    #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "a command line has only text"))]
+    pub value_type: Type,
     pub choices: &'static [&'static str],
     pub set: fn(&mut S, &str) -> Result<()>,
     pub check: fn(&S) -> Result<()>,
@@ -258,6 +277,7 @@ macro_rules! declare {
                     scope: $scope,
                     form: $form,
                     arity: <$type as Field>::ARITY,
+                    value_type: <$type as Field>::Value::TYPE,
                     choices: <$type as Field>::Value::CHOICES,
                     set: |options, text| set(&mut options.$field, stringify!($field), &$form, text),
                     check: |options| check(&options.$field, stringify!($field), &$form),

@@ -1,6 +1,6 @@
 //! The library, as another program calls it.
 
-use fsel::{Control, Costs, Error, Metric, Rule, Selection, Settings, Table};
+use fsel::{Control, Costs, Error, Metric, Rule, Scorer, Selection, Settings, Table};
 use linfa::Dataset;
 use linfa::traits::{Fit, Transformer};
 use ndarray::{Array1, Array2};
@@ -98,4 +98,15 @@ fn it_fits_and_transforms_a_linfa_dataset() {
         (smaller.feature_names(), &smaller.targets),
         (&["x3".to_owned(), "x1".to_owned()][..], &dataset.targets)
     );
+}
+
+#[test]
+fn a_function_is_the_criterion_exec() {
+    let worth = |name: &&String| if ["a", "c"].contains(&name.as_str()) { 1.0 } else { -1.0 };
+    let scorer = Scorer::new(move |names| Ok(names.iter().map(worth).sum()));
+    let settings = Settings { criterion: Some("exec".into()), scorer: Some(scorer), ..Settings::new("forward") };
+    assert_eq!(select(amount, &settings).unwrap().selected, ["a", "c"]);
+    let failing = Settings { scorer: Some(Scorer::new(|_| Err("no licence".into()))), ..settings };
+    let result = select(amount, &failing).unwrap();
+    assert!(!result.stop.complete && result.warnings[0].message.starts_with("no licence"));
 }

@@ -5,6 +5,7 @@
 
 use mimalloc::MiMalloc;
 use std::alloc::{GlobalAlloc, Layout};
+use std::cell::OnceCell;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -49,18 +50,45 @@ pub fn limit(bytes: u64) {
     );
 }
 
+/// Saves a process that is not fsel's to end. A thread that cannot have its memory reports that, and sleeps for good,
+/// since an allocator may not unwind.
+pub struct Rescue {
+    pub largest_block: u64,
+    pub report: Box<dyn Fn()>,
+}
+
+thread_local! {
+    pub static RESCUE: OnceCell<Rescue> = const { OnceCell::new() };
+}
+
+#[cold]
+fn is_barred(size: usize) -> bool {
+    RESCUE.try_with(|rescue| rescue.get().is_some_and(|rescue| size as u64 > rescue.largest_block)) == Ok(true)
+}
+
+#[cold]
+fn give_up() -> ! {
+    if let Ok(Some(())) = RESCUE.try_with(|rescue| rescue.get().map(|rescue| (rescue.report)())) {
+        loop {
+            std::thread::park();
+        }
+    }
+    let message =
+        b"fsel: error: out of memory; raise --max-memory, or give fewer --threads, unless the file is damaged\n";
+    let _ = std::io::stderr().write_all(message);
+    signal_hook::low_level::exit(1)
+}
+
 pub struct Allocator;
 
 #[inline]
 fn checked(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     let fits = size < COUNTED_FROM
         || IN_USE.fetch_add(size, Ordering::Relaxed).saturating_add(size) <= LIMIT.load(Ordering::Relaxed);
-    let pointer = if fits { allocate() } else { std::ptr::null_mut() };
+    let is_allowed = fits && (size < LOWEST_LIMIT || !is_barred(size));
+    let pointer = if is_allowed { allocate() } else { std::ptr::null_mut() };
     if pointer.is_null() {
-        let message =
-            b"fsel: error: out of memory; raise --max-memory, or give fewer --threads, unless the file is damaged\n";
-        let _ = std::io::stderr().write_all(message);
-        signal_hook::low_level::exit(1);
+        give_up();
     }
     pointer
 }
@@ -89,7 +117,7 @@ fn make_room(size: usize) {
     }
 }
 
-// SAFETY: every call goes to mimalloc unchanged, or ends the process.
+// SAFETY: every call goes to mimalloc unchanged, or never returns.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {

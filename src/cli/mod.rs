@@ -1,15 +1,16 @@
 //! The command line: the only code that prints or exits.
 
-mod allocator;
+pub(crate) mod allocator;
 mod apply;
+pub(crate) mod bug;
 mod explain;
 mod inspect;
 pub mod manual;
-mod options;
+pub(crate) mod options;
 mod output;
 mod report;
 mod selecting;
-mod session;
+pub(crate) mod session;
 
 pub use allocator::Allocator;
 
@@ -18,8 +19,7 @@ use crate::plan;
 use anyhow::Result;
 use clap::{ArgMatches, Command};
 use session::say;
-use std::process::ExitCode;
-use std::sync::Mutex;
+use std::ffi::OsString;
 
 pub fn command() -> Command {
     Command::new("fsel")
@@ -50,19 +50,12 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
 }
 
-pub fn main() -> ExitCode {
-    // A panic inside polars is caught and reported as a damaged file, so none is printed as it happens.
-    static PANIC: Mutex<String> = Mutex::new(String::new());
-    std::panic::set_hook(Box::new(|panic| drop(PANIC.lock().map(|mut last| *last = panic.to_string()))));
-    let matches = command().get_matches();
+/// Runs the command line `arguments`, of which the first is the program's name, and gives the exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    bug::silence_panics();
+    let matches = command().get_matches_from(arguments);
     let (name, matches) = matches.subcommand().expect("a subcommand is required");
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(name, matches)));
-    let outcome = outcome.unwrap_or_else(|_| {
-        Err(anyhow::anyhow!(
-            "this is a bug in fsel, please report it: {}",
-            PANIC.lock().map(|last| last.clone()).unwrap_or_default()
-        ))
-    });
+    let outcome = bug::caught(|| run(name, matches));
     let status = outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return 0;
@@ -71,5 +64,5 @@ pub fn main() -> ExitCode {
         if error.is::<Usage>() { 2 } else { 1 }
     });
     session::die_if_signalled();
-    ExitCode::from(status)
+    status
 }

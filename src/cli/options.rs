@@ -44,27 +44,41 @@ fn arg<S>(&Declaration { name, help, heading, form, arity, choices, .. }: &Decla
     }
 }
 
-fn texts<'a>(matches: &'a ArgMatches, name: &str) -> impl Iterator<Item = &'a String> + use<'a> {
-    matches.try_get_many::<String>(name).ok().flatten().into_iter().flatten()
+/// Options as they were typed, on a command line or as Python's keywords.
+pub trait Typed {
+    /// Each value that the option `name` was given. A flag has an empty one.
+    fn texts(&self, name: &str) -> Vec<&String>;
+}
+
+impl Typed for ArgMatches {
+    fn texts(&self, name: &str) -> Vec<&String> {
+        self.try_get_many::<String>(name).ok().flatten().into_iter().flatten().collect()
+    }
 }
 
 /// The options of `S` that were given, checked.
-pub fn read<S: Options>(matches: &ArgMatches) -> Result<S> {
+pub fn read<S: Options>(matches: &impl Typed) -> Result<S> {
     let mut options = S::default();
-    for option in S::DECLARED {
-        for text in texts(matches, option.name) {
-            let items = if option.form.value_name == "WORDS" { missing::items(text) } else { vec![text.clone()] };
-            items.iter().try_for_each(|item| (option.set)(&mut options, item))?;
-        }
-    }
+    fill(&mut options, matches)?;
     options.check()?;
     Ok(options)
 }
 
+/// Sets the options that were given, and leaves them unchecked.
+pub fn fill<S: Options>(options: &mut S, matches: &impl Typed) -> Result<()> {
+    for option in S::DECLARED {
+        for text in matches.texts(option.name) {
+            let items = if option.form.value_name == "WORDS" { missing::items(text) } else { vec![text.clone()] };
+            items.iter().try_for_each(|item| (option.set)(options, item))?;
+        }
+    }
+    Ok(())
+}
+
 /// The reading options, and the columns that the other options name.
-pub fn reading(matches: &ArgMatches) -> Result<ReadOptions> {
+pub fn reading(matches: &impl Typed) -> Result<ReadOptions> {
     let options = ["target", "group", "time", "fold_column", "keep", "exclude", "only", "categorical"];
-    let lists = options.into_iter().flat_map(|name| texts(matches, name));
+    let lists = options.into_iter().flat_map(|name| matches.texts(name));
     let known_names = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
     Ok(ReadOptions { known_names, ..read(matches)? })
 }
@@ -112,9 +126,9 @@ pub fn result_and_table(matches: &ArgMatches) -> Result<[&Path; 2]> {
 
 /// Every file that the command reads.
 pub fn inputs(matches: &ArgMatches) -> Vec<&Path> {
-    let all_texts = matches.ids().flat_map(|id| texts(matches, id.as_str()));
+    let all_texts = matches.ids().flat_map(|id| matches.texts(id.as_str()));
     let lists = all_texts.filter_map(|item| Some(Path::new(item.split_once('@')?.1)));
-    let files = ["costs", "against", "test", "labels"].into_iter().flat_map(|name| texts(matches, name)).map(Path::new);
+    let files = ["costs", "against", "test", "labels"].into_iter().flat_map(|name| matches.texts(name)).map(Path::new);
     let operands = ["table", "result"].into_iter().filter_map(|id| matches.try_get_one::<PathBuf>(id).ok().flatten());
     lists.chain(files).chain(operands.map(PathBuf::as_path)).collect()
 }

@@ -4,8 +4,7 @@ use super::options::{self, subcommand};
 use super::output::Output;
 use super::session::{Running, Session, say, was_signalled};
 use crate::control::catch_halt;
-use crate::describe::assemble::outline;
-use crate::describe::warnings;
+use crate::describe::assemble::unread;
 use crate::diagnostic::{counted, quoted, some_of};
 use crate::option::{ANY, FLAG, Scope, choices, count, declare, text};
 use crate::plan::{self, Plan};
@@ -64,7 +63,7 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<u8> {
     let mut result = match catch_halt(Table::open(path, &settings.read, &session.control))? {
         // Freeing a large table cell by cell would only delay the exit.
         Ok(table) => crate::run::run(Box::leak(Box::new(table)), &plan, &session.control)?,
-        Err(halt) => Selection { warnings: vec![warnings::of_halt(&halt)], ..outline(&settings, Reason::from(&halt)) },
+        Err(halt) => unread(&settings, &halt),
     };
     if delivery.timings {
         result.timings = session.timings();

@@ -12,9 +12,14 @@ use indexmap::IndexMap;
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// As much as a main thread usually has.
+pub const STACK_BYTES: usize = 8 << 20;
+/// How long interrupted work has to stop by itself.
+pub const GRACE: Duration = Duration::from_millis(950);
 
 static SIGNAL: AtomicU8 = AtomicU8::new(0);
 
@@ -60,6 +65,20 @@ declare! {
 }
 
 impl Running {
+    /// The limits that these options set. The time limit runs from now.
+    pub fn control(&self) -> Control {
+        static DEFAULT_MEMORY: LazyLock<Option<u64>> = LazyLock::new(half_of_memory);
+        Control {
+            deadline: self.time_limit.map(|limit| Instant::now() + limit),
+            max_memory: self.max_memory.map(|size| size.0).or_else(|| *DEFAULT_MEMORY),
+            ..Control::default()
+        }
+    }
+
+    pub fn pool(&self) -> rayon::ThreadPoolBuilder {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).stack_size(STACK_BYTES)
+    }
+
     /// For a command that has no best so far to stop with.
     pub fn untimed() -> Vec<clap::Arg> {
         options::args::<Self>(|option| option.scope == Scope::Every)
@@ -142,7 +161,7 @@ fn watch_signals(cancel: Arc<AtomicBool>) -> Result<()> {
         if let Some(signal) = signals.forever().next() {
             SIGNAL.store(signal as u8, Ordering::Relaxed);
             cancel.store(true, Ordering::Relaxed);
-            std::thread::sleep(Duration::from_millis(950));
+            std::thread::sleep(GRACE);
             die_if_signalled();
         }
     });
@@ -151,30 +170,20 @@ fn watch_signals(cancel: Arc<AtomicBool>) -> Result<()> {
 
 impl Session {
     pub fn start(matches: &ArgMatches) -> Result<Self> {
-        let Running { threads, time_limit, max_memory, quiet } = options::read(matches)?;
-        let deadline = time_limit.map(|limit| Instant::now() + limit);
-        if let Some(threads) = threads {
+        let running: Running = options::read(matches)?;
+        let (control, quiet) = (running.control(), running.quiet);
+        if let Some(threads) = running.threads {
             // SAFETY: no other thread has started yet.
             unsafe { std::env::set_var("POLARS_MAX_THREADS", threads.to_string()) };
         }
-        let cancel = Arc::default();
         #[cfg(unix)]
-        watch_signals(Arc::clone(&cancel))?;
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.unwrap_or(0))
-            .stack_size(8 << 20)
-            .use_current_thread()
-            .build_global()?;
-        let max_memory = max_memory.map(|size| size.0).or_else(half_of_memory);
-        max_memory.into_iter().for_each(allocator::limit);
+        watch_signals(Arc::clone(&control.cancel))?;
+        running.pool().use_current_thread().build_global()?;
+        control.max_memory.into_iter().for_each(allocator::limit);
         let bar = (!quiet && std::io::stderr().is_terminal()).then(ProgressBar::new_spinner);
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
         let stages = Arc::new(Stages { starts: Mutex::default(), bar });
-        Ok(Self {
-            control: Control { deadline, cancel, max_memory, progress: Some(stages.clone()), in_use: 0 },
-            quiet,
-            stages,
-        })
+        Ok(Self { control: Control { progress: Some(stages.clone()), ..control }, quiet, stages })
     }
 
     /// Before anything is written to a terminal that the bar may share.

@@ -3,7 +3,7 @@
 use super::{Criterion, Doc, Family, Id, Move, Spec};
 use crate::control::Control;
 use crate::diagnostic::refuse;
-use crate::evaluator::Evaluator;
+use crate::evaluator::{Evaluator, Scorer};
 use crate::option::Scope;
 use crate::prepare::View;
 use crate::settings::Settings;
@@ -33,8 +33,9 @@ struct Exec {
     control: Control,
 }
 
-fn build(view: &mut View, _: &Settings) -> Result<Box<dyn Criterion>> {
-    let Some(evaluator) = view.data.evaluator.clone() else {
+fn build(view: &mut View, settings: &Settings) -> Result<Box<dyn Criterion>> {
+    let Some(evaluator) = view.data.evaluator.clone().or_else(|| settings.scorer.as_ref().map(Scorer::evaluator))
+    else {
         refuse!("exec", "`exec` needs the evaluator's command; give --exec COMMAND")
     };
     view.reduce(|_| Some(()))?;

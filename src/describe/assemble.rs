@@ -2,6 +2,7 @@
 
 use super::leading::Leading;
 use super::warnings;
+use crate::control::Halt;
 use crate::diagnostic::quoted;
 use crate::method::Grade;
 use crate::prepare::{Dataset, Feature, View};
@@ -27,6 +28,11 @@ pub fn outline(settings: &Settings, reason: Reason) -> Selection {
         command: settings.command(),
         ..Selection::default()
     }
+}
+
+/// The result of a run that was cut short while it read the table.
+pub fn unread(settings: &Settings, halt: &Halt) -> Selection {
+    Selection { warnings: vec![warnings::of_halt(halt)], ..outline(settings, Reason::from(halt)) }
 }
 
 fn excluded(data: &Dataset, path: &Path) -> Vec<Excluded> {

@@ -14,7 +14,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 pub struct Inspection {
     /// Such as `csv` or `parquet`.
     pub format: &'static str,
@@ -26,7 +26,7 @@ pub struct Inspection {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 pub struct ColumnFacts {
     pub name: String,
     #[serde(rename = "type")]

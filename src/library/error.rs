@@ -36,7 +36,7 @@ impl From<anyhow::Error> for Error {
 }
 
 /// Each message is written once, with flags. Here `--max-size` becomes `max_size`, except in quoted text.
-fn with_field_names(message: &str) -> String {
+pub fn with_field_names(message: &str) -> String {
     let respell = |word: &str| {
         let (flag, punctuation) = word.split_at(word.trim_end_matches([',', ';', ':', ')']).len());
         match (flag, flag.strip_prefix("--")) {

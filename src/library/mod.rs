@@ -1,6 +1,6 @@
 //! What other programs call.
 
-mod error;
+pub(crate) mod error;
 mod linfa;
 mod sparse;
 

@@ -32,7 +32,7 @@ impl<T> From<T> for Given<T> {
 
 impl Value for Given<Selection> {
     fn parse(path: &str) -> Result<Option<Self>> {
-        Ok(Some(Self { value: read_result(path.as_ref())?.into(), path: path.to_owned() }))
+        Ok(Some(Self { value: read_result(path.as_ref()).context("--against")?.into(), path: path.to_owned() }))
     }
 }
 

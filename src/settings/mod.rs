@@ -8,6 +8,7 @@ mod values;
 pub use files::{Costs, Given, TestTable};
 pub use values::{Binning, Rule, Start};
 
+use crate::evaluator::Scorer;
 use crate::option::{ANY, FLAG, Form, Scope, count, declare, number, text};
 use crate::result::Selection;
 use crate::stats::entropy::Estimator;
@@ -31,6 +32,9 @@ declare! {
         pub table: Option<String>,
         #[serde(flatten)]
         pub read: ReadOptions,
+        /// For the criterion `exec`, a function in place of the command.
+        #[serde(skip)]
+        pub scorer: Option<Scorer>,
     }
 
     "Target", Scope::Every => {

@@ -19,7 +19,7 @@ pub const MAX_COLUMNS: usize = 5_000_000;
 const SAMPLED_RECORDS: usize = 100;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Dialect {
     /// A space stands for any run of spaces and tabs.
     pub delimiter: char,

@@ -2,6 +2,8 @@
 
 mod arff;
 mod arrow;
+#[cfg(feature = "python")]
+mod attach;
 mod calendar;
 mod column;
 mod date;

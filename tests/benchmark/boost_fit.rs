@@ -5,6 +5,7 @@
 use anyhow::{Context, Result};
 use fsel::{Control, ReadOptions, Settings, Table, Task};
 
+#[cfg(not(feature = "python"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -5,6 +5,7 @@
   scale    peak memory, growth with rows and columns, and the gain from a second thread
   boost    one fit of boosted trees, beside XGBoost and LightGBM at the same held-out loss
   sparse   libsvm files beside scikit-learn, and the memory of a million columns
+  python   a call on a frame beside the command, and a pipeline beside scikit-learn's selectors
   quality  accuracy of the chosen columns on held-out rows of public tables
 
 Set FSEL to time a given binary and skip the build. Tables are cached in target/benchmark/tables.
@@ -19,6 +20,7 @@ from pathlib import Path
 
 import suite_boost
 import suite_peers
+import suite_python
 import suite_quality
 import suite_scale
 import suite_sparse
@@ -31,6 +33,7 @@ SUITES = {
     "scale": suite_scale.run,
     "boost": suite_boost.run,
     "sparse": suite_sparse.run,
+    "python": suite_python.run,
     "quality": suite_quality.run,
 }
 

@@ -27,6 +27,7 @@ class Run:
     timed_out: bool
     stdout: str
     stderr: str
+    cpu: float
 
     @property
     def ok(self) -> bool:
@@ -73,7 +74,8 @@ def once(
         out.seek(0)
         err.seek(0)
         megabytes = usage.ru_maxrss * RSS_UNIT / 1e6
-        return Run(seconds, megabytes, child.returncode, seconds >= timeout, out.read(), err.read())
+        cpu = usage.ru_utime + usage.ru_stime
+        return Run(seconds, megabytes, child.returncode, seconds >= timeout, out.read(), err.read(), cpu)
 
 
 def best_of(

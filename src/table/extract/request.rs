@@ -27,6 +27,7 @@ pub enum Field {
     DatePart(DatePart),
 }
 
+#[derive(Clone)]
 pub struct Extract {
     pub fields: Vec<Field>,
     /// Written after the fields if the table has them: the targets, and then their events, exposures and weights.
@@ -79,8 +80,15 @@ impl Extract {
         layout.finish().map(|_| taken)
     }
 
+    /// Each output column's title and, for a copy, its position among `names`.
+    #[cfg(feature = "python")]
+    pub fn positions(&self, names: Vec<String>) -> Result<Vec<(String, Option<usize>)>> {
+        let Layout { titles, sources, .. } = self.locate(names, None, &ReadOptions::default())?;
+        Ok(titles.into_iter().zip(sources.iter().map(Source::column)).collect())
+    }
+
     /// The names that the table is known to have.
-    pub(super) fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         let columns = |field: &Field| match field {
             Field::Copy(name) => vec![name.clone()],
             Field::Product { factors, .. } => factors.to_vec(),
