@@ -20,7 +20,7 @@ const REPLACES_FOR: f64 = 0.01;
 /// A column has stopped mattering when it is left with under this share of what it once gave.
 const REMNANT: f64 = 0.25;
 /// Above this p-value a column shows no link with the target.
-const UNRELATED: f64 = 0.01;
+const UNRELATED: f64 = 0.05;
 /// A gain of this many standard errors needs no second opinion.
 const BEYOND_DOUBT: f64 = 5.0;
 

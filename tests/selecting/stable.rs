@@ -177,3 +177,12 @@ fn many_true_columns_are_found() {
     let result = linear(4, 1500, &[0.3; 40], 100).save().select("stable");
     assert!((0..40).all(|at| result.has(&format!("s{at}"))) && result.selected().len() <= 44, "{result}");
 }
+
+#[test]
+fn a_very_strong_cause_does_not_bring_in_its_relatives() {
+    let mut dice = Dice::new(5);
+    let cause = dice.normals(300);
+    let table = (0..10).fold(Table::new(), |table, at| table.with(&format!("r{at}"), dice.blur(&cause, 0.1)));
+    let table = table.noise(&mut dice, 300, 30).with("cause", &cause);
+    table.with("y", dice.blur(&cause, 0.1)).save().select("stable --fdr 0.05").selects("cause");
+}

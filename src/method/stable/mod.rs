@@ -164,9 +164,12 @@ fn weigh(
     let n_classes = view.target.n_classes();
     // The last class's gradient is minus the sum of the others'.
     let output_weight = if linear.y.len() == n_classes { 1.0 - 1.0 / n_classes as f64 } else { 1.0 };
-    let rivals = Rivals::new(linear, &pool, kept.len(), independent_share(view, linear, &recurring)?, output_weight);
+    let mut rivals =
+        Rivals::new(linear, &pool, kept.len(), independent_share(view, linear, &recurring)?, output_weight);
+    let leading: Vec<usize> = (kept.len()..pool.len()).filter(|&place| frequencies[pool[place]] >= 0.5).collect();
+    rivals.widen_prior(&leading);
     // Each chain starts from another half's leading picks.
-    let n_leading = frequencies.iter().filter(|&&frequency| frequency >= 0.5).count() + 2;
+    let n_leading = leading.len() + 2;
     let chain = |chain: usize| {
         let leading = picks[chain].iter().take(n_leading);
         let start: Vec<usize> = leading.filter_map(|id| pool.iter().position(|other| other == id)).collect();

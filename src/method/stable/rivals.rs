@@ -20,7 +20,7 @@ use foldhash::HashMap;
 use rand::RngExt;
 use std::ops::Range;
 
-/// The prior variance of an effect, per standard deviation of its column, is the noise's over this.
+/// The prior variance of an effect, per standard deviation of its column, is at least the noise's over this.
 const RIDGE: f64 = 4.0;
 /// The prior chance of one more effect, over that of the number so far.
 const ONE_MORE: f64 = 0.7;
@@ -36,6 +36,7 @@ pub struct Rivals {
     /// Of their columns and then the outputs, with the ridge on the columns' diagonal.
     gram: Mat<f64>,
     width: usize,
+    ridge: f64,
     /// The first so many are in every model.
     n_kept: usize,
     /// The features of the whole table, and the rows' worth of evidence.
@@ -67,7 +68,7 @@ impl Factor<'_> {
 
     fn add(&mut self, column: usize) {
         let mut row = self.partial(column);
-        let scale = row[column].max(RIDGE).sqrt().recip();
+        let scale = row[column].max(self.rivals.ridge).sqrt().recip();
         row.iter_mut().for_each(|cell| *cell *= scale);
         self.columns.push(column);
         self.rows.push(row);
@@ -110,10 +111,10 @@ impl Factor<'_> {
             let among = block.clone().map(|other| self.entry(column, other));
             let mut row: Vec<f64> = among.chain(partials.iter().map(|partial| partial[column])).collect();
             rows.iter().for_each(|earlier| simd().add_scaled(&mut row, -earlier[at], earlier));
-            let pivot = row[at].max(RIDGE);
+            let pivot = row[at].max(self.rivals.ridge);
             row.iter_mut().for_each(|cell| *cell /= pivot.sqrt());
             explained.iter_mut().zip(&row[block.len()..]).for_each(|(explained, cell)| *explained += cell * cell);
-            ln_determinant += (pivot / RIDGE).ln();
+            ln_determinant += (pivot / self.rivals.ridge).ln();
             rows.push(row);
         }
         ln_determinant
@@ -132,10 +133,33 @@ impl Rivals {
             blocks: ranges(ids.iter().map(|&id| linear.x.blocks[id].len())),
             gram,
             width: columns.len(),
+            ridge: RIDGE,
             n_kept,
             n_features: linear.x.blocks.len() - n_kept,
             n_rows: evidence * all[0].len().saturating_sub(linear.n_fitted) as f64,
             output_weight,
+        }
+    }
+
+    /// Widens the prior to the strongest column's effect, beside the noise that the `leading` features leave. Under a
+    /// prior that is too narrow, a strong column would bring in its relatives to share the effect.
+    pub fn widen_prior(&mut self, leading: &[usize]) {
+        /// The noise is measured under the prior so far, so each round finds less of it.
+        const ROUNDS: usize = 3;
+        /// Any lower, and rounding would decide between columns that nearly repeat each other.
+        const LEAST_RIDGE: f64 = 1e-3;
+        for _ in 0..ROUNDS {
+            let mut factor = self.empty_fit();
+            factor.move_to(leading);
+            let of_output = |output: usize| {
+                let explained = |column: usize| self.gram[(column, output)].powi(2) / self.gram[(column, column)];
+                let strongest = (0..self.width).map(explained).fold(0.0, f64::max);
+                let noise = factor.entry(output, output).min(self.gram[(output, output)] - strongest);
+                if strongest > 0.0 { noise / strongest } else { RIDGE }
+            };
+            let ridge = (self.width..self.gram.nrows()).map(of_output).fold(self.ridge, f64::min).max(LEAST_RIDGE);
+            (0..self.width).for_each(|column| self.gram[(column, column)] += ridge - self.ridge);
+            self.ridge = ridge;
         }
     }
 
@@ -160,12 +184,12 @@ impl Rivals {
             }
             // One column is the usual case, and is many times faster by itself.
             let price = if block.len() == 1 {
-                let pivot = pivots[block.start].max(RIDGE);
+                let pivot = pivots[block.start].max(self.ridge);
                 explained
                     .iter_mut()
                     .zip(&partials)
                     .for_each(|(own, partial)| *own = partial[block.start].powi(2) / pivot);
-                (pivot / RIDGE).ln()
+                (pivot / self.ridge).ln()
             } else {
                 factor.try_block(block.clone(), &partials, &mut explained)
             };
