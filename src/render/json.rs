@@ -2,8 +2,8 @@
 
 use crate::result::Selection;
 use serde::Serialize;
+use serde_json::Serializer;
 use serde_json::ser::Formatter;
-use serde_json::{Serializer, Value};
 use std::io::{self, Write};
 
 /// A nested object whose one-line form is longer than this gets a line for each field.
@@ -20,40 +20,69 @@ pub fn json(selection: &Selection) -> String {
 ///
 /// If the type has no JSON form, such as a map with tuples for keys.
 pub fn json_of<T: Serialize>(value: &T) -> String {
-    let value = serde_json::to_value(value).expect("the type has a JSON form");
-    let mut out = Vec::new();
-    write_value(&mut out, &value, 0);
+    // The one-line form is broken into lines, since a tree of a million steps would take a gigabyte.
+    let mut line = Vec::new();
+    value.serialize(&mut Serializer::with_formatter(&mut line, Spaced)).expect("the type has a JSON form");
+    let mut out = Vec::with_capacity(line.len() + line.len() / 8);
+    write_value(&mut out, &line, 0);
     out.push(b'\n');
     String::from_utf8(out).expect("serde_json writes UTF-8")
 }
 
-fn write_value(out: &mut Vec<u8>, value: &Value, depth: usize) {
+/// `value` is JSON on one line.
+fn write_value(out: &mut Vec<u8>, value: &[u8], depth: usize) {
     match value {
-        Value::Object(fields) if !fields.is_empty() && (depth == 0 || holds_records(value) || is_long(value)) => {
-            write_lines(out, *b"{}", fields, depth, |out, (key, field)| {
-                write_inline(out, key);
-                out.extend(b": ");
+        [b'{', b'"', ..] if depth == 0 || value.len() > LONGEST_INLINE_OBJECT || holds_records(value) => {
+            write_lines(out, *b"{}", members(value), depth, |out, member| {
+                let field = field_of(member);
+                out.extend(&member[..member.len() - field.len()]);
                 write_value(out, field, depth + 1);
             });
         }
-        Value::Array(items) if holds_records(value) => write_lines(out, *b"[]", items, depth, write_inline),
-        _ => write_inline(out, value),
+        [b'[', ..] if holds_records(value) => write_lines(out, *b"[]", members(value), depth, Vec::extend_from_slice),
+        _ => out.extend(value),
     }
 }
 
 /// Whether there is a list of objects or of lists anywhere in `value`.
-fn holds_records(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| item.is_object() || item.is_array()),
-        Value::Object(fields) => fields.values().any(holds_records),
+fn holds_records(value: &[u8]) -> bool {
+    match value[0] {
+        b'[' => members(value).any(|item| matches!(item[0], b'{' | b'[')),
+        b'{' => members(value).map(field_of).any(holds_records),
         _ => false,
     }
 }
 
-fn is_long(value: &Value) -> bool {
-    let mut line = Vec::new();
-    write_inline(&mut line, value);
-    line.len() > LONGEST_INLINE_OBJECT
+/// The items of a list, or each `"key": value` of an object.
+fn members(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = &value[1..value.len() - 1];
+    std::iter::from_fn(move || {
+        let (member, later) = split_at_outer(rest, b',');
+        rest = later;
+        (!member.is_empty()).then_some(member)
+    })
+}
+
+fn field_of(member: &[u8]) -> &[u8] {
+    split_at_outer(member, b':').1
+}
+
+/// The text before the first `mark` that is outside all strings and brackets, and that after the mark and its space.
+fn split_at_outer(text: &[u8], mark: u8) -> (&[u8], &[u8]) {
+    let (mut at, mut depth, mut in_string) = (0, 0, false);
+    while let Some(&byte) = text.get(at) {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => at += 1,
+            _ if in_string => {}
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            _ if byte == mark && depth == 0 => return (&text[..at], &text[at + 2..]),
+            _ => {}
+        }
+        at += 1;
+    }
+    (text, &[])
 }
 
 fn write_lines<T>(
@@ -77,10 +106,6 @@ fn write_lines<T>(
     }
     new_line(out, depth);
     out.push(close);
-}
-
-fn write_inline(out: &mut Vec<u8>, value: impl Serialize) {
-    value.serialize(&mut Serializer::with_formatter(out, Spaced)).expect("writing JSON to memory cannot fail");
 }
 
 /// One line, with a space after each comma and colon.
