@@ -6,6 +6,7 @@
   boost    one fit of boosted trees, beside XGBoost and LightGBM at the same held-out loss
   sparse   libsvm files beside scikit-learn, and the memory of a million columns
   python   a call on a frame beside the command, and a pipeline beside scikit-learn's selectors
+  targets  weights, counts, survival and several targets, beside LightGBM and scikit-survival
   quality  accuracy of the chosen columns on held-out rows of public tables
 
 Set FSEL to time a given binary and skip the build. Tables are cached in target/benchmark/tables.
@@ -25,6 +26,7 @@ import suite_quality
 import suite_scale
 import suite_sparse
 import suite_sweep
+import suite_targets
 from bench import Bench
 
 SUITES = {
@@ -34,6 +36,7 @@ SUITES = {
     "boost": suite_boost.run,
     "sparse": suite_sparse.run,
     "python": suite_python.run,
+    "targets": suite_targets.run,
     "quality": suite_quality.run,
 }
 
