@@ -129,6 +129,6 @@ fn a_test_table_and_an_earlier_result_get_the_same_parts() {
 
 #[test]
 fn a_date_is_found_also_where_its_first_cell_is_empty() {
-    let data = Data::new("d,x,y\n,1,2.5\n2024-01-02,2,1\n2024-02-05,7,3\n");
+    let data = Data::new("d,x,y\n,1,2.5\n2024-01-02,2,1\n2024-01-09,4,1.5\n2024-02-05,7,3\n");
     assert!(data.select("rank --calendar").has("d.weekday"));
 }
